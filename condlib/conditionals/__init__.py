@@ -1,0 +1,1 @@
+"""Part I: predicting how strongly people endorse conditional inferences."""

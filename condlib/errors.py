@@ -1,0 +1,28 @@
+"""The failures that a user can put right. The command line prints them without a traceback."""
+
+from collections.abc import Collection
+from typing import Any
+
+
+class CondlibError(Exception):
+    """A short message that names the cause and the remedy."""
+
+
+class InputError(CondlibError, ValueError):
+    """A file, table, model or setting that cannot be used as it is."""
+
+
+class DataUnavailableError(CondlibError):
+    """Data that must be downloaded are out of reach. A full run skips what needs them."""
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    """Refuse a value that is not among the choices, by name."""
+    if value not in list(choices):
+        raise InputError(f"Unknown {name} {value!r}. Choose from: {', '.join(map(str, choices))}.")
+
+
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    """Refuse anything but a whole number of at least `least`, by name."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
