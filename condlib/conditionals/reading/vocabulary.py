@@ -1,0 +1,95 @@
+"""The ways in which researchers spell columns, inference forms, labels and numbers."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# Each role's usual column names, in tiers: a later tier counts only if no earlier one is found.
+COLUMNS = {
+    "participant": [
+        "participant participantid participantnumber subject subjectid subjectnr subj pid person"
+        " respondent respondentid vp vpn vpnr proband teilnehmer",
+        "id",
+        "prolificpid workerid",
+        "responseid",
+    ],
+    "task": ["task taskid item itemid content aufgabe", "conditional problem scenario stimulus"],
+    "inference": ["inference inferenceform inferencetype form argumentform schlussform"],
+    "response": [
+        "response resp rating endorsement answer judgment judgement antwort",
+        "probability score value",
+    ],
+    "experiment": ["experiment exp"],
+    "instruction": ["instruction instructions instruktion"],
+    "group": ["group gruppe"],
+    "conditional_type": ["conditionaltype"],
+}
+COLUMN_NAMES = {name for tiers in COLUMNS.values() for tier in tiers for name in tier.split()}
+REQUIRED = ["participant", "task", "inference", "response"]
+
+FORM_PATTERNS = {
+    "MP": r"mp|(?:modus[\W_]*)?(?:ponendo[\W_]*)?ponens",
+    "AC": r"ac|affirm(?:ing|ation)?[\W_]*(?:of[\W_]*)?(?:the[\W_]*)?consequent",
+    "DA": r"da|den(?:ying|ial|y)[\W_]*(?:of[\W_]*)?(?:the[\W_]*)?antecedent",
+    "MT": r"mt|(?:modus[\W_]*)?(?:tollendo[\W_]*)?tollens",
+}
+_ANY_FORM = "|".join(f"(?P<{form}>{pattern})" for form, pattern in FORM_PATTERNS.items())
+_FORM_WORD = re.compile(rf"(?<![^\W\d_])(?:{_ANY_FORM})(?![^\W\d_])", re.IGNORECASE)
+_NUMBER = re.compile(r"'?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?%?", re.IGNORECASE)
+
+NO_ANSWER = {"", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "none"}
+NO_ANSWER |= {"missing", "k.a.", "#n/a", "#nv", "#null!", "\\n"}
+
+
+def text(cell: Any) -> str:
+    """A cell as it looks on screen: Excel's 7.0 is "7", and invisible differences are gone."""
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else str(cell).removesuffix(".0")
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    visible = unicodedata.normalize("NFC", str(cell)).replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(visible.split())
+
+
+def key(name: Any) -> str:
+    """A column's name without case, punctuation or a unit in brackets."""
+    return re.sub(r"(?<=.)[(\[].*[)\]]$|[\W_]", "", text(name).casefold())
+
+
+def form_of(label: str) -> str:
+    """The form that a label such as "Modus Ponens (MP)" spells, or "" if it spells none."""
+    forms = {match.lastgroup for match in _FORM_WORD.finditer(label)}
+    return str(forms.pop()) if len(forms) == 1 and not key(_FORM_WORD.sub("", label)) else ""
+
+
+def task_and_form(header: str) -> tuple[str, str] | None:
+    """Split a wide header such as fleas_MP, MP.fleas or fleasMP. A bare MP has the task ""."""
+    if form := form_of(header):
+        return "", form
+    header = re.sub(r"(?<=[a-zß-ÿ])(?=(?:MP|AC|DA|MT)(?![A-Za-z]))", "_", header)
+    matches = list(_FORM_WORD.finditer(header))
+    if not matches:
+        return None
+    # In "MT_casa_da_praia", capitals tell the form from a word of the task's name.
+    match = max(reversed(matches), key=lambda match: match[0].isupper())
+    parts = (part.strip("_.-:/ ()[]") for part in (header[: match.start()], header[match.end() :]))
+    return "_".join(filter(None, parts)), str(match.lastgroup)
+
+
+def number(label: str) -> float:
+    """The number in "97.5", "97,5" or "97.5 %", or else NaN."""
+    match = _NUMBER.fullmatch(label.replace("−", "-"))
+    return float(match[1].replace(",", ".")) if match else np.nan
+
+
+def recode(column: pd.Series, convert: Callable[[Any], str] = text) -> pd.Series:
+    """Convert each distinct cell once, which is what keeps long tables fast."""
+    codes, cells = pd.factorize(column)
+    blank = [""] if (codes == -1).any() else []
+    labels = np.array([*map(convert, cells.tolist()), *blank], dtype=object)
+    merged, categories = pd.factorize(labels)
+    return pd.Series(pd.Categorical.from_codes(merged[codes], categories), index=column.index)
