@@ -1,22 +1,118 @@
 """Reading responses: file -> cells (files) -> long table (layout) -> tidy table (checks)."""
 
+from collections.abc import Iterable
+from math import isfinite
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
 import pandas as pd
 
+from condlib.conditionals.reading import ccobra_csv
 from condlib.conditionals.reading.checks import tidy
-from condlib.conditionals.reading.layout import long_table
+from condlib.conditionals.reading.files import read_cells
+from condlib.conditionals.reading.layout import candidates, long_table
 from condlib.conditionals.reading.report import Report
 from condlib.conditionals.reading.vocabulary import REQUIRED, text
+from condlib.errors import InputError
 
-__all__ = ["check_responses"]
+__all__ = ["check_responses", "read_responses", "write_ccobra"]
+
+FRAME = "DataFrame"
+
+
+def read_responses(
+    source: str | PathLike[str] | pd.DataFrame,
+    *,
+    scale: tuple[float, float] | None = None,
+    missing: float | str | Iterable[float | str] | None = None,
+    participant: str | None = None,
+    task: str | None = None,
+    inference: str | None = None,
+    response: str | None = None,
+    group: str | Iterable[str] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    quiet: bool = False,
+) -> pd.DataFrame:
+    """Read a text, Excel, SPSS, R or CCOBRA file, or a DataFrame, as one row per answer (0-100).
+
+    `scale` gives the answers that stand for 0 and 100, and `missing` the codes for no answer.
+    `participant`, `task`, `inference` and `response` name columns that are not recognised, and
+    `group` those whose groups are fitted separately. `sheet` names a sheet or an R object.
+
+    What was understood is printed unless `quiet`, and kept in `attrs["summary"]`.
+    """
+    given = zip([*REQUIRED, "group"], [participant, task, inference, response, group], strict=True)
+    named = {role: labels for role, names in given if (labels := _labels(names))}
+    scale = None if scale is None else _ends(scale)
+    if isinstance(source, pd.DataFrame):
+        report, cells = Report(FRAME), source.reset_index(drop=not any(source.index.names))
+    elif isinstance(source, str | PathLike):
+        report = Report(Path(source).name or str(source))
+        names = [name for names in named.values() for name in names]
+        cells = read_cells(Path(source).expanduser(), names, sheet, encoding, report)
+    else:
+        raise InputError(
+            f"Responses come from a path or a DataFrame, not a {type(source).__name__}."
+        )
+    table = _read(cells, named, scale, _labels(missing), report)
+    table.attrs["summary"] = report.summary(table)
+    if not quiet:
+        print(table.attrs["summary"])
+    return table
 
 
 def check_responses(frame: pd.DataFrame) -> pd.DataFrame:
     """A checked, tidy copy of the frame. Prints only what it leaves out or reinterprets."""
-    report = Report("DataFrame")
-    cells = frame.reset_index(drop=True).set_axis(list(map(text, frame.columns)), axis=1)
-    long = long_table(cells, {role: [role] for role in REQUIRED if role in cells}, report)
-    table = tidy(long, (0, 100) if frame.attrs.get("scale") else None, [], report)
+    if not isinstance(frame, pd.DataFrame):
+        kind = type(frame).__name__
+        raise InputError(f"Responses must be a DataFrame, not a {kind}. Use read_responses first.")
+    report = Report(FRAME)
+    named = {role: [role] for role in REQUIRED if role in frame and not ccobra_csv.is_ccobra(frame)}
+    table = _read(frame.reset_index(drop=True), named, None, [], report)
     if report.changes:
         print("\n".join(report.changes))
-    table.attrs = dict(frame.attrs)
+    table.attrs = frame.attrs | table.attrs
     return table
+
+
+def write_ccobra(responses: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """Write responses as a CSV file that CCOBRA loads. An existing file is never overwritten."""
+    ccobra_csv.write_layout(check_responses(responses), Path(path))
+
+
+def _read(
+    cells: pd.DataFrame,
+    named: dict[str, list[str]],
+    scale: tuple[float, float] | None,
+    missing: list[str],
+    report: Report,
+) -> pd.DataFrame:
+    cells = cells.set_axis(list(map(text, cells.columns)), axis=1)
+    if scale is None and (cells.attrs.get("scale_confirmed") or ccobra_csv.is_written_here(cells)):
+        scale = (0, 100)
+    if ccobra_csv.is_ccobra(cells):
+        has_forms = "inference" in named or bool(candidates(cells, "inference"))
+        cells = ccobra_csv.from_layout(cells, has_forms, report)
+        named = {"task": ["task"], "response": ["response"]} | named
+    table = tidy(long_table(cells, named, report), scale, missing, report)
+    table.attrs = {"scale_confirmed": True} if scale else {}
+    return table
+
+
+def _labels(option: Any) -> list[str]:
+    """An option that takes nothing, one value or several."""
+    several = isinstance(option, Iterable) and not isinstance(option, str)
+    return [label for label in map(text, option if several else [option]) if label]
+
+
+def _ends(scale: Any) -> tuple[float, float]:
+    problem = f"--scale takes two numbers, LOW and a greater HIGH, not {scale!r}."
+    try:
+        low, high = map(float, scale)
+    except (TypeError, ValueError) as error:
+        raise InputError(problem) from error
+    if not (low < high and isfinite(high - low)):
+        raise InputError(problem)
+    return low, high

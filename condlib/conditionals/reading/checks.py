@@ -135,7 +135,7 @@ def _check_participants(table: pd.DataFrame, report: Report) -> None:
 
 
 def _check_range(long: pd.DataFrame, scale: tuple[float, float], report: Report) -> None:
-    values, (low, high) = long["response"].to_numpy(), sorted(scale)
+    values, (low, high) = long["response"].to_numpy(), scale
     if (outside := (values < low) | (values > high)).any():
         at = outside.argmax()
         value = text(values[at])

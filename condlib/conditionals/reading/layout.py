@@ -76,7 +76,7 @@ def _joined(columns: list[pd.Series]) -> list[str]:
     return [" / ".join(row) if all(row) else "" for row in rows]
 
 
-def _candidates(cells: pd.DataFrame, role: str) -> list[str]:
+def candidates(cells: pd.DataFrame, role: str) -> list[str]:
     tiers = ([name for name in cells if key(name) in tier.split()] for tier in COLUMNS[role])
     return list(dict.fromkeys(next(filter(None, tiers), [])))
 
@@ -85,7 +85,7 @@ def _wide_columns(
     cells: pd.DataFrame, named: Mapping[str, Sequence[str]]
 ) -> dict[str, tuple[str, str]]:
     """The task and form of each column that holds answers. A long table has none."""
-    if all(role in named or _candidates(cells, role) for role in ("inference", "response")):
+    if all(role in named or candidates(cells, role) for role in ("inference", "response")):
         return {}
     taken = {name for names in named.values() for name in names}
     split = {name: task_and_form(name) for name in cells if name not in taken}
@@ -107,7 +107,7 @@ def _roles(
     needed = ["participant"] if wide else ["participant", "inference", "response", "task"]
     optional = ["task"] * wide + ["experiment", "instruction", "group", "conditional_type"]
     for role in (role for role in needed + optional if role not in named):
-        found = [name for name in _candidates(cells, role) if name not in taken]
+        found = [name for name in candidates(cells, role) if name not in taken]
         if role in optional:
             found = [name for name in found if any(map(text, cells[[name]].to_numpy().flat))]
         if len(found) > 1:

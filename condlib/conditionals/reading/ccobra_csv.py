@@ -1,0 +1,114 @@
+"""CCOBRA's CSV layout, in which "/" parts premises, ";" their terms and "|" the choices."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from condlib.conditionals.data import GROUP, TASK, present
+from condlib.conditionals.reading.report import Report, listing
+from condlib.conditionals.reading.vocabulary import NO_ANSWER, number, recode
+from condlib.errors import InputError
+
+CCOBRA_COLUMNS = {"id", "sequence", "task", "choices", "response", "response_type", "domain"}
+MINOR_PREMISES = {"MP": "{}:p", "AC": "{}:q", "DA": "not;{}:p", "MT": "not;{}:q"}
+CONDITIONAL = re.compile(
+    r"if;((?:not;)?[^;]+);(?:then;)?((?:not;)?[^;]+)|if (.+?),? then (.+)", re.IGNORECASE
+)
+
+
+def write_layout(table: pd.DataFrame, path: Path) -> None:
+    """Write a tidy table. Its columns become auxiliary ones, `task` under the name `content`."""
+    # CCOBRA knows people by id alone, whatever their group.
+    people = table.groupby([*present(table, GROUP), "participant"], sort=False)
+    tasks = table.groupby(present(table, TASK), sort=False).ngroup() + 1
+    premises = [
+        f"if;{task}:p;{task}:q/{MINOR_PREMISES[form].format(task)}"
+        for task, form in zip(tasks, table["inference"], strict=True)
+    ]
+    own = table.drop(columns="response").rename(columns={"task": "content"})
+    layout = pd.DataFrame(
+        {
+            "id": people.ngroup() + 1,
+            "sequence": people.cumcount(),
+            "task": premises,
+            "choices": "0|100",
+            "response": table["response"],
+            "response_type": "single-choice",
+            "domain": "conditional",
+            **{c: own[c] if own[c].dtype == "int64" else recode(own[c], _guarded) for c in own},
+        }
+    )
+    try:
+        layout.to_csv(path, mode="x", index=False, lineterminator="\n")
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"Cannot write {path} ({cause}). Choose another path.") from error
+
+
+def _guarded(label: str) -> str:
+    """Put ' before text that CCOBRA would load as a number or NaN, or a spreadsheet would run."""
+    special = NO_ANSWER | {"true", "false", "inf", "infinity"}
+    return label if label[0].isalpha() and label.casefold() not in special else f"'{label}"
+
+
+def is_ccobra(cells: pd.DataFrame) -> bool:
+    return CCOBRA_COLUMNS.issubset(cells.columns) and cells.columns.is_unique
+
+
+def is_written_here(cells: pd.DataFrame) -> bool:
+    ours = is_ccobra(cells) and {"participant", "content", "inference"}.issubset(cells.columns)
+    return ours and bool((cells["choices"] == "0|100").all())
+
+
+def from_layout(cells: pd.DataFrame, has_forms: bool, report: Report) -> pd.DataFrame:
+    """The cells with the conditional as the task, and with a column of forms."""
+    report.findings.append("Layout: CCOBRA")
+    if is_written_here(cells):
+        own = cells.drop(columns=list(CCOBRA_COLUMNS - {"response"}))
+        labels = present(own, [*GROUP, "participant", "content", "conditional_type"])
+        bare = {name: recode(recode(own[name]), lambda s: s.removeprefix("'")) for name in labels}
+        return own.assign(**bare).rename(columns={"content": "task"})
+
+    answers = recode(cells["response"])
+    if not any(pd.notna(number(answer)) for answer in answers.cat.categories):
+        found = listing(answers.cat.categories, 3)
+        problem = f"this CCOBRA file holds choices ({found}), and the models predict ratings."
+        raise report.refusal(f"{problem} Recode the responses as numbers.")
+    premises = recode(cells["task"])
+    forms = recode(premises, lambda task: _argument(task)[1])
+    if not has_forms and (unknown := forms == "").any():
+        row = unknown.idxmax()
+        raise report.refusal(
+            f"the task {listing([premises.loc[row]])!r} is not a conditional with a minor premise, "
+            "such as if;A;B/not;B. Delete such rows, or name a column of forms with --inference.",
+            row,
+        )
+    derived = {"task": recode(premises, lambda task: _argument(task)[0])}
+    derived |= {} if has_forms else {"inference": forms}
+    report.changes.append(f"Derived the {' and '.join(derived)} from CCOBRA's premises")
+    return cells.assign(**derived)
+
+
+def _argument(task: str) -> tuple[str, str]:
+    """The conditional and the form in premises such as "if;A;B/not;B". An unknown form is ""."""
+    premises = [premise.strip(" .") for premise in task.split("/") if premise.strip()]
+    majors = [premise for premise in premises if re.match(r"if\b", premise, re.IGNORECASE)]
+    match = CONDITIONAL.fullmatch(majors[0]) if len(majors) == 1 else None
+    if not match or len(premises) != 2:
+        return "/".join(majors) or task, ""
+    premises.remove(majors[0])
+    (p, p_denied), (q, q_denied) = (_literal(term) for term in match.groups() if term)
+    forms = {
+        (p, p_denied): "MP",
+        (q, q_denied): "AC",
+        (p, not p_denied): "DA",
+        (q, not q_denied): "MT",
+    }
+    return majors[0], forms.get(_literal(premises[0]), "") if p != q else ""
+
+
+def _literal(term: str) -> tuple[str, bool]:
+    """A statement, and whether it is denied."""
+    statement, denials = re.subn(r"\bnot[; ]", "", term.casefold())
+    return statement, denials % 2 == 1
