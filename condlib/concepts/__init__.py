@@ -1,0 +1,25 @@
+"""Part II: how people build complex concepts out of simpler ones that they learned earlier."""
+
+from condlib.concepts.adaptor import ag, agr, libraries, trace
+from condlib.concepts.baselines import (
+    gp_regression,
+    linear_regression,
+    multinomial,
+    order_blind,
+    random,
+    rr,
+    similarity,
+)
+from condlib.concepts.data import Classes, load_answers, load_classes, load_participants
+from condlib.concepts.exploratory import agr_plus
+from condlib.concepts.models import Model, exploratory_model, table3_models
+from condlib.concepts.scoring import cross_validate
+from condlib.concepts.selection import learned_classes, new_pairs, select_tasks
+from condlib.concepts.stimuli import CURRICULA, PAIRS, TASKS
+
+__all__ = [
+    "CURRICULA", "PAIRS", "TASKS", "Classes", "Model", "ag", "agr", "agr_plus", "cross_validate",
+    "exploratory_model", "gp_regression", "learned_classes", "libraries", "linear_regression",
+    "load_answers", "load_classes", "load_participants", "multinomial", "new_pairs", "order_blind",
+    "random", "rr", "select_tasks", "similarity", "table3_models", "trace",
+]  # fmt: skip

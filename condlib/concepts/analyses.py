@@ -1,0 +1,130 @@
+"""The summaries that the notebooks show. Each one is an aggregate over people or learners."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from condlib.concepts.adaptor import libraries
+from condlib.concepts.data import CELL
+from condlib.concepts.models import table3_models
+from condlib.concepts.programs import TRUE_RULE
+from condlib.concepts.scoring import cross_validate
+from condlib.concepts.stimuli import CURRICULA, FEATURES, TASKS, Learner
+
+_TRUTH = {task: TRUE_RULE(*task) for task in TASKS}
+_IN_ORDER = pd.CategoricalDtype(list(CURRICULA))  # so that groups follow the paper's order
+
+
+def library_growth(least: float = 0.02, **settings: Any) -> pd.DataFrame:
+    """The share of learners who hold the true rule, and each concept that ever reaches `least`."""
+    tables = {name: libraries(phases, **settings) for name, phases in CURRICULA.items()}
+    table = pd.concat(tables, names=["curriculum"]).reset_index("curriculum")
+    table["true_rule"] = [program == TRUE_RULE for program in table.pop("program")]
+    peak = table.groupby(["curriculum", "concept"]).share.transform("max")
+    return table[(peak >= least) | table.true_rule].reset_index(drop=True)
+
+
+def accuracy(answers: pd.DataFrame, learners: Mapping[str, Learner]) -> pd.DataFrame:
+    """Percent correct by curriculum and phase: people's mean and spread, and learners' means."""
+    correct = answers.answer == answers.set_index(FEATURES).index.map(_TRUTH)
+    by = [answers.curriculum.astype(_IN_ORDER), answers.phase, answers.participant]
+    people = (100 * correct.groupby(by).mean()).groupby(["curriculum", "phase"])
+    table = people.agg(people="mean", n="size")
+    table["margin"] = people.sem() * stats.t.ppf(0.975, table.n - 1)
+    table["q1"], table["q3"] = people.quantile(0.25), people.quantile(0.75)
+    for name, learner in learners.items():
+        right = [
+            learner(CURRICULA[curriculum])[phase - 1, range(len(TASKS)), [*_TRUTH.values()]]
+            for curriculum, phase in table.index
+        ]
+        table[name] = 100 * np.mean(right, axis=1)
+    return table
+
+
+def sweep(answers: pd.DataFrame, axes: Mapping[str, Sequence[Any]], **fixed: Any) -> pd.DataFrame:
+    """The scores of `ag` and `agr` at every combination of the settings in `axes`."""
+    settings = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    runs = [(name, setting) for name in ("ag", "agr") for setting in settings]
+    models = {f"{name} {s}": table3_models(**fixed, **s)[name] for name, s in runs}
+    scores = cross_validate(answers, models).scores
+    table = pd.DataFrame([{"model": name, **setting} for name, setting in runs])
+    return table.join(scores[["total", "improvement"]])
+
+
+def cell_shares(predictions: pd.DataFrame) -> pd.DataFrame:
+    """For each answer in a cell, the share of people who gave it, and each model's probability."""
+    keys = [*CELL, "answer"]
+    table = predictions.drop_duplicates(keys)[[*keys, "n"]].copy()
+    table["people"] = table.n / table.groupby(CELL).n.transform("sum")
+    models = predictions.pivot(index=keys, columns="model", values="probability")
+    return table.drop(columns="n").join(models, on=keys)
+
+
+def ceiling(answers: pd.DataFrame) -> float:
+    """Σ n log(n / N): the score of each cell's own frequencies, which no model can pass."""
+    n = answers.groupby([*CELL, "answer"]).size()
+    return float(n @ np.log(n / n.groupby(CELL).transform("sum")))
+
+
+def audit(archive: pd.DataFrame) -> pd.DataFrame:
+    """The score of the authors' archived predictions, and how many cells do not sum to 1."""
+    sums = archive.groupby(["model", *CELL]).raw.sum()
+    total = (archive.n * np.log(archive.fitted)).groupby(archive.model).sum()
+    return pd.DataFrame({"total": total, "improper": (abs(sums - 1) > 1e-3).groupby("model").sum()})
+
+
+def table2(people: pd.DataFrame) -> pd.DataFrame:
+    """Mean and standard deviation of minutes taken and of rated difficulty."""
+    groups = people.astype({"curriculum": _IN_ORDER}).groupby(["experiment", "curriculum"])
+    return groups.agg(
+        minutes=("minutes", "mean"),
+        minutes_sd=("minutes", "std"),
+        difficulty=("difficulty", "mean"),
+        difficulty_sd=("difficulty", "std"),
+    )
+
+
+def correlations(people: pd.DataFrame) -> pd.DataFrame:
+    """Pearson's r between time and difficulty, with its 95% interval, at two levels."""
+    rows = {}
+    for level, table in {"people": people, "group means": table2(people)}.items():
+        test = stats.pearsonr(table.minutes, table.difficulty)
+        rows[level] = (len(table), test.statistic, *test.confidence_interval())
+    columns = ["n", "r", "low", "high"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("over")
+
+
+def phase_change(people: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Means of "certainty" or "length" in each phase, and the change with its 95% interval."""
+    rows = {}
+    for name, group in people.groupby(people.curriculum.astype(_IN_ORDER)):
+        first, second = group[f"{measure}_1"], group[f"{measure}_2"]
+        interval = stats.ttest_rel(second, first).confidence_interval()
+        rows[name] = (first.mean(), second.mean(), (second - first).mean(), *interval)
+    columns = ["phase I", "phase II", "change", "low", "high"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("curriculum")
+
+
+def report_boxes(people: pd.DataFrame) -> pd.DataFrame:
+    """The box plots of Figure 2, for certainty and report length."""
+    long = pd.wide_to_long(people, ["certainty", "length"], "participant", "phase", sep="_")
+    by = ["experiment", "curriculum", "phase"]
+    long = long.reset_index().astype({"curriculum": _IN_ORDER})
+    tables = {measure: boxes(long, measure, by) for measure in ("certainty", "length")}
+    return pd.concat(tables, names=["measure"]).reset_index("measure")
+
+
+def boxes(table: pd.DataFrame, column: str, by: list[str]) -> pd.DataFrame:
+    """Quartiles of a column by group, with whiskers to the last values within 1.5 box lengths."""
+
+    def box(values: pd.Series) -> pd.Series:
+        q1, median, q3 = values.quantile([0.25, 0.5, 0.75])
+        near = values[values.between(q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1))]
+        ends = {"whislo": min(near.min(), q1), "whishi": max(near.max(), q3)}
+        return pd.Series({"n": len(values), "q1": q1, "med": median, "q3": q3, **ends})
+
+    return table.groupby(by)[column].apply(box).unstack().reset_index()
