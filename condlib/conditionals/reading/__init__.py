@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from math import isfinite
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,11 @@ from condlib.conditionals.reading import ccobra_csv
 from condlib.conditionals.reading.checks import tidy
 from condlib.conditionals.reading.files import read_cells
 from condlib.conditionals.reading.layout import candidates, long_table
-from condlib.conditionals.reading.report import Report
+from condlib.conditionals.reading.report import FRAME, Report, show
 from condlib.conditionals.reading.vocabulary import REQUIRED, text
 from condlib.errors import InputError
 
 __all__ = ["check_responses", "read_responses", "write_ccobra"]
-
-FRAME = "DataFrame"
 
 
 def read_responses(
@@ -47,11 +46,12 @@ def read_responses(
     named = {role: labels for role, names in given if (labels := _labels(names))}
     scale = None if scale is None else _ends(scale)
     if isinstance(source, pd.DataFrame):
-        report, cells = Report(FRAME), source.reset_index(drop=not any(source.index.names))
+        levels = [name for name in source.index.names if name and name not in source]
+        report, cells = Report(FRAME), source.reset_index(levels).reset_index(drop=True)
     elif isinstance(source, str | PathLike):
         report = Report(Path(source).name or str(source))
         names = [name for names in named.values() for name in names]
-        cells = read_cells(Path(source).expanduser(), names, sheet, encoding, report)
+        cells = read_cells(Path(expanduser(source)), names, sheet, encoding, report)
     else:
         raise InputError(
             f"Responses come from a path or a DataFrame, not a {type(source).__name__}."
@@ -59,7 +59,7 @@ def read_responses(
     table = _read(cells, named, scale, _labels(missing), report)
     table.attrs["summary"] = report.summary(table)
     if not quiet:
-        print(table.attrs["summary"])
+        show(table.attrs["summary"])
     return table
 
 
@@ -72,7 +72,7 @@ def check_responses(frame: pd.DataFrame) -> pd.DataFrame:
     named = {role: [role] for role in REQUIRED if role in frame and not ccobra_csv.is_ccobra(frame)}
     table = _read(frame.reset_index(drop=True), named, None, [], report)
     if report.changes:
-        print("\n".join(report.changes))
+        show("\n".join(report.changes))
     table.attrs = frame.attrs | table.attrs
     return table
 

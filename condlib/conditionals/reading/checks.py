@@ -16,11 +16,6 @@ LONGEST_RATING_SCALE = 20
 IN_RANGE_MISSING_CODES = [77, 88, 97, 98, 99]
 
 
-def check_size(count: int, limit: int, what: str, report: Report) -> None:
-    if count > limit:
-        raise report.refusal(f"{count:,} {what} exceed the limit of {limit:,}. Split the data.")
-
-
 def tidy(
     long: pd.DataFrame,
     scale: tuple[float, float] | None,
@@ -32,7 +27,7 @@ def tidy(
     long = long[long["response"].notna()]
     if long.empty:
         raise report.refusal("there are no answers. Check that this is the right file and column.")
-    check_size(len(long), MAX_ANSWERS, "answers", report)
+    report.check_size(len(long), MAX_ANSWERS, "answers")
     roles = present(long, [*GROUP, "participant", *TASK])
     table = pd.DataFrame({role: _labels(long[role], role, report) for role in roles})
     table["inference"] = _forms(long["inference"], report)
@@ -41,6 +36,7 @@ def tidy(
     table["response"] = long["response"]
     if scale is None:
         _check_looks_like_percent(table, report)
+        _check_no_part_is_proportions(table, report)
     low, high = scale or (0, 100)
     found = f"answers from {table['response'].min():g} to {table['response'].max():g}"
     report.findings.append(f"Scale: {low:g} to {high:g}, with {found}")
@@ -65,8 +61,8 @@ def _numbers(long: pd.DataFrame, missing: Collection[str], report: Report) -> np
         cells = recode(cells)
         labels, codes = cells.cat.categories.tolist(), cells.cat.codes.to_numpy()
         values = np.array([number(label) for label in labels])[codes]
-        blank = np.array([label.casefold() in NO_ANSWER for label in labels])[codes]
-        coded = np.array([label in missing for label in labels])[codes]
+        blank = np.array([label.casefold() in NO_ANSWER for label in labels], bool)[codes]
+        coded = np.array([label in missing for label in labels], bool)[codes]
         if (unreadable := np.isnan(values) & ~blank & ~coded).any():
             at = unreadable.argmax()
             shown = repr(listing([cells.iloc[at]]))
@@ -91,27 +87,36 @@ def _check_commas(numbers: pd.Series, report: Report) -> None:
         report.changes.append(f"Read commas as decimal marks, as in {commas[0]}")
 
 
-def _labels(cells: pd.Series, role: str, report: Report) -> pd.Series:
+def _filled(cells: pd.Series, role: str, report: Report) -> pd.Series:
     labels = recode(cells)
     if (blank := labels == "").any():
         problem = f"this answer has no {role}. Fill it in on every row, or delete the row."
         raise report.refusal(problem, blank.idxmax())
-    spellings: dict[str, str] = {}
-    for label in labels.unique():
-        first = spellings.setdefault(label.casefold(), label)
-        if first != label and role == "participant":
-            report.findings.append(f"Participants {first!r} and {label!r} count as two people")
-        elif first != label:
-            report.changes.append(f"Read the {role} {label!r} as {first!r}")
+    return labels
+
+
+def _labels(cells: pd.Series, role: str, report: Report) -> pd.Series:
+    labels = _filled(cells, role, report)
+    commonest: dict[str, str] = {}
+    slips = {}  # "Deductive." among many "deductive" would otherwise be a group of its own
+    for label in labels.value_counts().index.tolist():
+        if (usual := commonest.setdefault(label.casefold().rstrip("."), label)) != label:
+            slips[label] = usual
         if label.casefold() in NO_ANSWER:
             report.findings.append(f"The {role} {label!r} counts as a name, not as missing")
-    if role == "participant":
+    if not slips:
         return labels
-    return recode(labels, lambda label: spellings[label.casefold()])
+    if role == "participant":
+        alike = listing(f"{slip!r} and {usual!r}" for slip, usual in slips.items())
+        report.findings.append(f"Similar ids that count as different people: {alike}")
+        return labels
+    respelled = listing(f"{slip!r} as {usual!r}" for slip, usual in slips.items())
+    report.changes.append(f"Read the {role} {respelled}")
+    return recode(labels, lambda label: slips.get(label, label))
 
 
 def _forms(cells: pd.Series, report: Report) -> pd.Series:
-    labels = recode(cells)
+    labels = _filled(cells, "inference form", report)
     forms = recode(labels, form_of)
     if (unknown := (forms == "").to_numpy()).any():
         at = unknown.argmax()
@@ -125,7 +130,7 @@ def _forms(cells: pd.Series, report: Report) -> pd.Series:
 
 def _check_participants(table: pd.DataFrame, report: Report) -> None:
     people = table.groupby([*present(table, GROUP), "participant"], observed=True).ngroups
-    check_size(people, MAX_PARTICIPANTS, "participants", report)
+    report.check_size(people, MAX_PARTICIPANTS, "participants")
     if people < 2:
         only = text(table["participant"].iloc[0])
         raise report.refusal(
@@ -145,6 +150,18 @@ def _check_range(long: pd.DataFrame, scale: tuple[float, float], report: Report)
             f"--missing {value}; if the scale is another, pass --scale LOW HIGH."
         )
         raise report.refusal(problem, long.index[at], long["column"].iloc[at])
+
+
+def _check_no_part_is_proportions(table: pd.DataFrame, report: Report) -> None:
+    """A spreadsheet shows 97.5% and stores 0.975, and that format may cover only some columns."""
+    small = table.groupby(["task", "inference"], observed=True)["response"].transform("max") <= 1
+    for (task, form), rows in table[small].groupby(["task", "inference"], observed=True):
+        if rows["response"].nunique() >= 5:
+            raise report.refusal(
+                f"the {form} answers to {task!r} lie between 0 and 1, unlike the others. Put all "
+                "on one scale (are some cells formatted as percentages?), or pass --scale 0 100.",
+                rows.index[0],
+            )
 
 
 def _check_looks_like_percent(table: pd.DataFrame, report: Report) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from condlib.conditionals.reading.checks import MAX_ANSWERS, check_size
+from condlib.conditionals.reading.checks import MAX_ANSWERS
 from condlib.conditionals.reading.report import Report, listing
 from condlib.conditionals.reading.vocabulary import COLUMN_NAMES, key, task_and_form, text
 from condlib.errors import InputError
@@ -32,7 +32,7 @@ def read_cells(
     try:
         if not path.is_file():
             raise report.refusal("there is no such file. Check the path.")
-        check_size(path.stat().st_size // 10**6, MAX_MEGABYTES, "megabytes", report)
+        report.check_size(path.stat().st_size // 10**6, MAX_MEGABYTES, "megabytes")
         content = path.read_bytes()
         if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return _workbook(content, known, sheet, report)
@@ -43,24 +43,25 @@ def read_cells(
         if content.startswith(b"$FL"):
             return _spss(path, encoding, report)
         return _delimited(_decoded(content, encoding, report), known, report)
-    except InputError:
+    except (InputError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:  # each format's library fails in its own ways on a damaged file
-        raise report.unreadable(error, "Check it, or export it again as CSV in UTF-8.") from error
+    except BaseException as error:  # on a damaged file, calamine's panics are no mere Exception
+        problem = f"it cannot be read ({listing([text(error) or type(error).__name__])})."
+        raise report.refusal(f"{problem} Check it, or export it as CSV in UTF-8.") from error
 
 
 def _decoded(content: bytes, encoding: str | None, report: Report) -> str:
     from charset_normalizer import from_bytes
 
+    if encoding:
+        return content.decode(encoding)
+    # A table is no prose: with a threshold of 1, it is never given up for looking messy.
     match = from_bytes(
-        content,
-        cp_isolation=[encoding] if encoding else ENCODINGS,
-        threshold=1,  # a table is no prose, so never give up on it for looking messy
-        preemptive_behaviour=False,
+        content, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
     ).best()
     if match is None or "\0" in str(match):
         raise report.refusal(
-            f"this is not {encoding or 'UTF or Western'} text, a workbook, or an SPSS or R file. "
+            "this is not Unicode or Western text, a workbook, or an SPSS or R file. "
             "Export it as CSV in UTF-8, or name its encoding with --encoding."
         )
     report.findings.append(f"Encoding: {match.encoding.replace('_', '-')}")
@@ -68,7 +69,7 @@ def _decoded(content: bytes, encoding: str | None, report: Report) -> str:
 
 
 def _delimited(content: str, known: set[str], report: Report) -> pd.DataFrame:
-    check_size(max(content.count("\n"), content.count("\r")), MAX_ROWS, "rows", report)
+    report.check_size(max(content.count("\n"), content.count("\r")), MAX_ROWS, "rows")
     lines = io.StringIO(content, newline=None).readlines()
 
     def header(separator: str) -> tuple[tuple[int, int], int]:
@@ -79,7 +80,7 @@ def _delimited(content: str, known: set[str], report: Report) -> pd.DataFrame:
     # The separator is the one that reveals the header, which titles and decimal commas cannot sway.
     headers = {separator: header(separator) for separator in SEPARATORS}
     if any(score[0] for separator, (score, _) in headers.items() if separator != " "):
-        del headers[" "]  # or a question's text, split into words, could pass for the header
+        del headers[" "]  # otherwise a title, split into words, could pass for the header
     separator = max(headers, key=lambda separator: headers[separator][0])
     start = headers[separator][1]
     report.findings.append(f"Separator: {SEPARATORS[separator]}")
@@ -107,7 +108,7 @@ def _workbook(content: bytes, known: set[str], sheet: str | None, report: Report
         if cells.height
     }
     name = _choose({name: score[0] for name, (score, _) in headers.items()}, sheet, "sheet", report)
-    rows = dict(enumerate(sheets[name].to_python(skip_empty_area=False), 1))
+    rows: dict[int, Row] = dict(enumerate(sheets[name].to_python(skip_empty_area=False), 1))
     return _table(rows, headers[name][1] + 1, report)
 
 
@@ -115,7 +116,7 @@ def _spss(path: Path, encoding: str | None, report: Report) -> pd.DataFrame:
     import pyreadstat
 
     cells, meta = pyreadstat.read_sav(str(path), encoding=encoding, row_limit=MAX_ROWS + 1)
-    check_size(max(len(cells), meta.number_rows or 0), MAX_ROWS, "rows", report)
+    report.check_size(max(len(cells), meta.number_rows or 0), MAX_ROWS, "rows")
     _, declared = pyreadstat.read_sav(
         str(path), encoding=encoding, metadataonly=True, user_missing=True
     )
@@ -143,7 +144,7 @@ def _r_data(
     frames = {str(n): frame for n, frame in objects.items() if isinstance(frame, pd.DataFrame)}
     scores = {name: _recognised(frame.columns, known) for name, frame in frames.items()}
     cells = frames[_choose(scores, sheet, "data frame", report)]
-    check_size(len(cells), MAX_ROWS, "rows", report)
+    report.check_size(len(cells), MAX_ROWS, "rows")
     return cells.set_axis(range(1, len(cells) + 1))
 
 
@@ -207,8 +208,9 @@ def _table(rows: dict[int, Row], header_row: int, report: Report) -> pd.DataFram
     shown = listing(repr(text(rows[number][0])) for number in notes)
     report.left_out(sorted(notes), f"nothing but {shown}")
     names = _fitted_header(list(map(text, header)), body, report)
-    cells = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
-    return cells.reindex(columns=range(len(names))).set_axis(names, axis=1)
+    width = len(names)
+    padded = [row if len(row) == width else [*row, *[""] * width][:width] for row in body.values()]
+    return pd.DataFrame(padded, index=list(body), columns=names, dtype=object)
 
 
 def _is_lone_cell(row: Row) -> bool:

@@ -8,11 +8,12 @@ from math import isnan
 import numpy as np
 import pandas as pd
 
-from condlib.conditionals.reading.checks import MAX_ANSWERS, check_size
+from condlib.conditionals.reading.checks import MAX_ANSWERS
 from condlib.conditionals.reading.report import Report, listing
 from condlib.conditionals.reading.vocabulary import (
     COLUMNS,
     NO_ANSWER,
+    REQUIRED,
     form_of,
     key,
     number,
@@ -48,7 +49,7 @@ def long_table(
     value_labels = cells.attrs.get("value_labels", {})
     cells = _without_trial_runs(cells, report)
     cells = _without_margins(cells, roles, answers, report)
-    check_size(len(cells) * len(answers), 10 * MAX_ANSWERS, "answer cells", report)
+    report.check_size(len(cells) * len(answers), 5 * MAX_ANSWERS, "answer cells")
     long = pd.DataFrame(index=cells.index)
     for role, names in roles.items():
         # An answer keeps its number, even where SPSS has a label for it.
@@ -104,7 +105,7 @@ def _roles(
     """The columns that play each role: those the user named, or else those with a usual name."""
     roles = {role: [_column(cells, n, role, report) for n in named[role]] for role in named}
     taken = {name for role in roles if role != "group" for name in roles[role]}
-    needed = ["participant"] if wide else ["participant", "inference", "response", "task"]
+    needed = ["participant"] if wide else REQUIRED
     optional = ["task"] * wide + ["experiment", "instruction", "group", "conditional_type"]
     for role in (role for role in needed + optional if role not in named):
         found = [name for name in candidates(cells, role) if name not in taken]
@@ -147,14 +148,15 @@ def _describe(
 ) -> None:
     uses = [r if names == [r] else f"{r} from {' + '.join(names)}" for r, names in roles.items()]
     uses += [f"{len(wide)} columns of answers ({listing(wide, 4)})"] * bool(wide)
-    renamed = wide or any(names != [role] for role, names in roles.items())
-    (report.changes if renamed else report.findings).append(f"Columns used: {', '.join(uses)}")
+    lines = [f"Columns used: {', '.join(uses)}"]
     used = {*wide, *(name for names in roles.values() for name in names)}
     if ignored := [name or "(unnamed)" for name in cells if name not in used]:
         # A condition must not get lost among a survey tool's many columns.
         ignored.sort(key=lambda name: not re.search("cond|group|bedingung", name, re.I))
-        hint = "to fit the groups in one separately, pass --group COLUMN"
-        report.findings.append(f"Columns ignored: {listing(ignored, 40)} ({hint})")
+        lines.append(f"Columns ignored (--group COLUMN splits by one): {listing(ignored, 40)}")
+    report.findings += lines
+    if wide or any(names != [role] for role, names in roles.items()):
+        report.changes += lines
 
 
 def _without_trial_runs(cells: pd.DataFrame, report: Report) -> pd.DataFrame:
@@ -176,8 +178,8 @@ def _without_margins(
 
     def is_header(row: pd.Series) -> bool:
         labels = [text(row[name]) for name in answers]
-        if "inference" in roles:
-            return isnan(number(labels[0])) and not form_of(text(row[roles["inference"][0]]))
+        if "inference" in roles and form_of(text(row[roles["inference"][0]])):
+            return False
         wordy = [label.casefold() not in NO_ANSWER for label in labels]
         return any(wordy) and all(isnan(number(label)) for label in labels)
 

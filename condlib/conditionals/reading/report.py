@@ -1,13 +1,15 @@
 """What the reader tells the user: the cause of a refusal, and an account of what it did."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from textwrap import shorten
 
 import pandas as pd
 
 from condlib.conditionals.data import GROUP, TASK, groups, present
 from condlib.errors import InputError
+
+FRAME = "DataFrame"
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:
@@ -21,6 +23,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def show(lines: str) -> None:
+    """Print, even where the console has no letters for a task's name."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(lines.encode(encoding, "backslashreplace").decode(encoding))
+
+
 @dataclass
 class Report:
     source: str
@@ -31,10 +39,13 @@ class Report:
         place = self.source
         place += "" if row is None else f", row {row}"
         place += "" if column is None else f", column {listing([column])!r}"
+        if self.source == FRAME and " --" in problem:
+            problem += " In Python, the options are keywords of read_responses."
         return InputError(f"{place}: {problem}")
 
-    def unreadable(self, cause: BaseException, remedy: str) -> InputError:
-        return self.refusal(f"cannot be read ({shorten(str(cause), 100)}). {remedy}")
+    def check_size(self, count: int, limit: int, what: str) -> None:
+        if count > limit:
+            raise self.refusal(f"{count:,} {what} exceed the limit of {limit:,}. Split the data.")
 
     def left_out(self, rows: Iterable[int], reason: str, noun: str = "row") -> None:
         if numbers := list(rows):
@@ -54,6 +65,7 @@ class Report:
             f"Groups (participants): {listing(sizes)}",
             f"Tasks ({len(tasks):,}): {listing(map(' '.join, tasks))}",
             f"Repeated trials: {f'{repeats:,}, kept as separate answers' if repeats else 'none'}",
-            *(self.changes or ["Nothing was left out"]),
+            *self.changes,
+            *["Nothing was left out"] * all("Left out" not in line for line in self.changes),
         ]
-        return "\n  ".join(lines)
+        return "\n  ".join(dict.fromkeys(lines))

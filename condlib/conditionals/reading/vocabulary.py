@@ -40,6 +40,8 @@ FORM_PATTERNS = {
 _ANY_FORM = "|".join(f"(?P<{form}>{pattern})" for form, pattern in FORM_PATTERNS.items())
 _FORM_WORD = re.compile(rf"(?<![^\W\d_])(?:{_ANY_FORM})(?![^\W\d_])", re.IGNORECASE)
 _NUMBER = re.compile(r"'?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?%?", re.IGNORECASE)
+# Zero-width characters, the typographic minus, and the full-width letters of East Asian keyboards.
+_LOOKALIKES = {0xFEFF: "", 0x200B: "", 0x2212: "-"} | {0xFEE0 + c: chr(c) for c in range(33, 127)}
 
 NO_ANSWER = {"", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "none"}
 NO_ANSWER |= {"missing", "k.a.", "#n/a", "#nv", "#null!", "\\n"}
@@ -51,8 +53,7 @@ def text(cell: Any) -> str:
         return "" if np.isnan(cell) else str(cell).removesuffix(".0")
     if cell is None or cell is pd.NA or cell is pd.NaT:
         return ""
-    visible = unicodedata.normalize("NFC", str(cell)).replace("\ufeff", "").replace("\u200b", "")
-    return " ".join(visible.split())
+    return " ".join(unicodedata.normalize("NFC", str(cell).translate(_LOOKALIKES)).split())
 
 
 def key(name: Any) -> str:
@@ -72,6 +73,8 @@ def task_and_form(header: str) -> tuple[str, str] | None:
         return "", form
     header = re.sub(r"(?<=[a-zß-ÿ])(?=(?:MP|AC|DA|MT)(?![A-Za-z]))", "_", header)
     matches = list(_FORM_WORD.finditer(header))
+    if header.count(" ") > 3:  # in a sentence, "da" is a German or Portuguese word
+        matches = [match for match in matches if match[0].isupper() or len(match[0]) > 2]
     if not matches:
         return None
     # In "MT_casa_da_praia", capitals tell the form from a word of the task's name.
@@ -82,13 +85,16 @@ def task_and_form(header: str) -> tuple[str, str] | None:
 
 def number(label: str) -> float:
     """The number in "97.5", "97,5" or "97.5 %", or else NaN."""
-    match = _NUMBER.fullmatch(label.replace("−", "-"))
+    match = _NUMBER.fullmatch(label)
     return float(match[1].replace(",", ".")) if match else np.nan
 
 
 def recode(column: pd.Series, convert: Callable[[Any], str] = text) -> pd.Series:
     """Convert each distinct cell once, which is what keeps long tables fast."""
-    codes, cells = pd.factorize(column)
+    try:
+        codes, cells = pd.factorize(column)
+    except TypeError:  # a DataFrame's cells can be lists
+        codes, cells = pd.factorize(column.map(text))
     blank = [""] if (codes == -1).any() else []
     labels = np.array([*map(convert, cells.tolist()), *blank], dtype=object)
     merged, categories = pd.factorize(labels)

@@ -1,0 +1,95 @@
+import pandas as pd
+import pytest
+
+from condlib.conditionals.reading import read_responses
+from condlib.conditionals.reading.vocabulary import form_of, task_and_form
+
+
+@pytest.mark.parametrize(
+    ("label", "form"),
+    [
+        ("mp", "MP"),
+        ("Modus_Tollens (MT)", "MT"),
+        ("Affirmation of the Consequent", "AC"),
+        ("denial-of-antecedent", "DA"),
+        ("MP/MT", ""),
+        ("MP2", ""),
+        ("not MP", ""),
+    ],
+)
+def test_spellings_of_forms(label, form):
+    assert form_of(label) == form
+
+
+@pytest.mark.parametrize(
+    ("header", "parts"),
+    [
+        ("MP_fleas", ("fleas", "MP")),
+        ("fleas.ac", ("fleas", "AC")),
+        ("fleasDA", ("fleas", "DA")),
+        ("fleas - modus tollens", ("fleas", "MT")),
+        ("MT3", ("3", "MT")),
+        ("MT_casa_da_praia", ("casa_da_praia", "MT")),
+        ("MP", ("", "MP")),
+        ("date", None),
+        ("Wie sicher sind Sie da?", None),
+        ("ACC", None),
+    ],
+)
+def test_wide_headers(header, parts):
+    assert task_and_form(header) == parts
+
+
+def test_a_row_per_task_with_bare_forms(study, summary_of_study):
+    index = ["participant", "instruction", "task"]
+    table = study.pivot(index=index, columns="inference", values="response")
+    assert "4 columns of answers" in summary_of_study(table)
+
+
+def test_times_and_lookalikes_are_not_answers(wide, summary_of_study):
+    extra = {"Flöhe_MP_RT": 3.2, "Flöhe_AC_RT": 4.1, "mt_id": 17, "condition": "a"}
+    summary = summary_of_study(wide.assign(**extra))
+    assert "splits by one): condition, Flöhe_MP_RT, Flöhe_AC_RT, mt_id" in summary
+
+
+@pytest.mark.parametrize(("real", "preview"), [("IP Address", "Survey Preview"), (0, 1)])
+def test_qualtrics_previews_are_left_out(real, preview, wide, summary_of_study):
+    export = pd.concat([wide[:1].assign(Status=preview), wide.assign(Status=real)])
+    summary = summary_of_study(export.rename(columns={"participant": "ResponseId"}))
+    assert "(row 0): marked by Qualtrics" in summary
+
+
+def test_statistics_under_a_wide_table_are_not_people(wide, summary_of_study):
+    footer = wide[:2].assign(participant=["Mean", "SD"])
+    assert "(rows 12, 13): totals" in summary_of_study(pd.concat([wide, footer]))
+    initials = read_responses(pd.concat([wide, footer[1:]]))
+    assert initials["participant"].iloc[-1] == "SD"
+
+
+def test_afex_names(study):
+    afex = study.rename(columns={"participant": "id", "task": "content"})
+    table = read_responses(afex.assign(type=["original", "reversed"] * 48, what="denial"))
+    assert table.iloc[1].tolist() == ["deductive", "s01", "Flöhe", "reversed", "AC", 73]
+    assert "conditional_type" not in read_responses(study.assign(type="slider"))
+
+
+def test_options_name_any_column(study, saved, summary_of_study, refusal):
+    names = {"participant": "who", "task": "story", "inference": "kind", "response": "Slider 1"}
+    path = saved("A title\n" + study.rename(columns=names).to_csv(index=False))
+    assert "who, instruction, story, kind, Slider 1" in refusal(path)
+    assert "response from Slider 1" in summary_of_study(path, **names)
+    assert "--task names 'tale'" in refusal(path, **names | {"task": "tale"})
+
+
+def test_groups_from_several_columns(study):
+    table = read_responses(study.assign(lab="x", wave=2), group=["lab", "wave", "instruction"])
+    assert table[["instruction", "group"]].iloc[0].tolist() == ["deductive", "x / 2"]
+
+
+def test_competing_and_duplicate_columns(study, wide, summary_of_study, refusal):
+    rivals = study.assign(rating=50)
+    assert "'response' and 'rating' could each be" in refusal(rivals)
+    assert "splits by one): rating" in summary_of_study(rivals, response="response")
+    assert "splits by one): id" in summary_of_study(study.assign(id=range(96)))
+    for table, name in [(study, "response"), (wide, "Flöhe_MP")]:
+        assert f"two columns are named {name!r}" in refusal(pd.concat([table, table[name]], axis=1))
