@@ -1,6 +1,6 @@
 """The summaries that the notebooks show. Each one is an aggregate over people or learners."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -19,9 +19,11 @@ _TRUTH = {task: TRUE_RULE(*task) for task in TASKS}
 _IN_ORDER = pd.CategoricalDtype(list(CURRICULA))  # so that groups follow the paper's order
 
 
-def library_growth(least: float = 0.02, **settings: Any) -> pd.DataFrame:
+def library_growth(
+    curricula: Iterable[str] = CURRICULA, least: float = 0.02, **settings: Any
+) -> pd.DataFrame:
     """The share of learners who hold the true rule, and each concept that ever reaches `least`."""
-    tables = {name: libraries(phases, **settings) for name, phases in CURRICULA.items()}
+    tables = {name: libraries(CURRICULA[name], **settings) for name in curricula}
     table = pd.concat(tables, names=["curriculum"]).reset_index("curriculum")
     table["true_rule"] = [program == TRUE_RULE for program in table.pop("program")]
     peak = table.groupby(["curriculum", "concept"]).share.transform("max")
@@ -71,10 +73,11 @@ def ceiling(answers: pd.DataFrame) -> float:
 
 
 def audit(archive: pd.DataFrame) -> pd.DataFrame:
-    """The score of the authors' archived predictions, and how many cells do not sum to 1."""
-    sums = archive.groupby(["model", *CELL]).raw.sum()
-    total = (archive.n * np.log(archive.fitted)).groupby(archive.model).sum()
-    return pd.DataFrame({"total": total, "improper": (abs(sums - 1) > 1e-3).groupby("model").sum()})
+    """The authors' archived predictions: their score, also when rescaled, and improper cells."""
+    cells = archive.groupby(["model", *CELL])
+    versions = {"total": archive.fitted, "rescaled": archive.fitted / cells.fitted.transform("sum")}
+    table = np.log(pd.DataFrame(versions)).mul(archive.n, axis=0).groupby(archive.model).sum()
+    return table.assign(improper=(abs(cells.raw.sum() - 1) > 1e-3).groupby("model").sum())
 
 
 def table2(people: pd.DataFrame) -> pd.DataFrame:

@@ -46,6 +46,8 @@ def stimuli(
         ax.set(title=title, aspect="equal", xlim=(-0.5, 12 * per_row - 1), ylim=(y + 5, 5))
         ax.set(xticks=[], yticks=ticks, yticklabels=list(sets), frame_on=False)
         ax.tick_params(length=0, labelleft=ax is axes[0, 0])
+        if ax is not axes[0, 0]:
+            ax.axvline(-1.5, color=style.LIGHT, lw=0.8, clip_on=False)
     return fig
 
 
@@ -95,7 +97,7 @@ def accuracy(table: pd.DataFrame) -> Figure:
         ax.bar(g.phase, g.q3 - g.q1, 0.3, g.q1, color=style.LIGHT, label="Middle half of people")
         ax.errorbar(g.phase, g.people, g.margin, fmt="o-", c=style.BLACK, label="People's mean")
         for shift, model in enumerate(g.columns.intersection(list(COLOURS))):
-            x = g.phase + 0.07 * (shift - 1)
+            x = g.phase + 0.08 * (2 * shift - 1)
             ax.plot(x, g[model], "s--", color=COLOURS[model], label=LABELS[model])
         ax.set(title=f"{name} (n = {g.n.iloc[0]})", xlim=(0.6, 2.4), ylim=(-3, 103))
         ax.set_xticks(g.phase, "Phase " + g.phase.map(PHASES))

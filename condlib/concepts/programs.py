@@ -109,7 +109,8 @@ class Search:
         self.results = [example[3] for example in examples]
         self.exceptions = exceptions
         # What fits depends only on the concepts' values on the examples, which learners share.
-        self._fitting = lru_cache(maxsize=512)(self._enumerate)
+        # With exceptions most programs fit, so fewer results can be kept.
+        self._fitting = lru_cache(maxsize=16 if exceptions else 128)(self._enumerate)
 
     def draw(self, concepts: Sequence[Program], depth: int, n: int, rng: Random) -> list[Program]:
         """n programs of this depth, with replacement; or none, if none fits."""

@@ -71,14 +71,16 @@ def cross_validate(
     rows["n"] = np.bincount(given, minlength=len(rows))
     counts = {name: rows.n[rows.curriculum == name].to_numpy() for name in used}
 
-    probability, parameters = pd.DataFrame(index=rows.index), []
-    for name, model in named.items():
-        folds = _fit(name, model, used, tasks, counts)
-        probability = probability.join(
-            pd.Series(np.concatenate([p for p, _ in folds.values()]), name=name)
-        )
-        parameters += [(name, k, *item) for k, (_, fit) in folds.items() for item in fit.items()]
-
+    fits = {name: _fit(name, model, used, tasks, counts) for name, model in named.items()}
+    probability = pd.DataFrame(
+        {name: np.concatenate([p for p, _ in folds.values()]) for name, folds in fits.items()}
+    )
+    parameters = [
+        (name, held_out, *item)
+        for name, folds in fits.items()
+        for held_out, (_, fitted) in folds.items()
+        for item in fitted.items()
+    ]
     tidy = pd.concat({name: rows.assign(probability=p) for name, p in probability.items()})
     return Comparison(
         _scores(rows, probability, answers.participant.to_numpy(), given, named),
@@ -96,12 +98,13 @@ def _fit(
 ) -> dict[str, tuple[np.ndarray, dict[str, Any]]]:
     """For each held-out curriculum, its probabilities and the parameters that the others chose."""
     bounds = [LAPSE, *model.free.values()]
-    if not callable(model.learner) or not all(-np.inf < a < b < np.inf for a, b in bounds):
+    grid = [dict(zip(model.grid, v, strict=True)) for v in product(*model.grid.values())]
+    if not (callable(model.learner) and grid and all(-np.inf < a < b < np.inf for a, b in bounds)):
         raise InputError(
-            f"Model {name!r} needs a function as learner, and finite (low, high) bounds."
+            f"Model {name!r} needs a function as its learner, finite (low, high) bounds for each "
+            "free parameter, and at least one value for each in its grid."
         )
     start = [min(low + 1, (low + high) / 2) for low, high in bounds]
-    grid = [dict(zip(model.grid, v, strict=True)) for v in product(*model.grid.values())]
 
     @cache
     def learned(curriculum: str, setting: int, *free: float) -> np.ndarray:

@@ -1,0 +1,82 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.stats import entropy
+
+from condlib.concepts import (
+    CURRICULA,
+    PAIRS,
+    TASKS,
+    Classes,
+    learned_classes,
+    new_pairs,
+    select_tasks,
+    selection,
+)
+from condlib.concepts.stimuli import FEATURES, LEARNING_PAIRS
+from condlib.errors import InputError
+
+RNG = np.random.default_rng(0)
+CLASSES = Classes(RNG.integers(0, 3, (12, 100)), RNG.random(12))
+
+
+def mutual_information(tasks, noise):
+    """H(class) + H(answers) − H(class, answers), from the whole joint distribution."""
+    series = np.array(list(product(range(17), repeat=len(tasks))))
+    predicted = CLASSES.answers[:, [PAIRS.index(tuple(task)) for task in tasks]]
+    each = (1 - noise) * (predicted[:, None] == series) + noise / 17
+    joint = CLASSES.weights[:, None] * each.prod(axis=2)
+    return (entropy(joint.sum(1)) + entropy(joint.sum(0)) - entropy(joint.ravel())) / np.log(2)
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_each_task_adds_the_most_information(noise):
+    table = select_tasks(CLASSES, 3, noise, among=TASKS)
+    chosen = list(table[FEATURES].itertuples(index=False, name=None))
+    for n, bits in enumerate(table.bits):
+        options = [mutual_information([*chosen[:n], t], noise) for t in {*TASKS} - {*chosen[:n]}]
+        assert bits == pytest.approx(mutual_information(chosen[: n + 1], noise))
+        assert bits == pytest.approx(max(options))
+
+
+def test_sampled_histories_are_close_to_exact_ones(monkeypatch):
+    exact = mutual_information(TASKS[:4], 0.3)
+    monkeypatch.setattr(selection, "MOST_HISTORIES", 200)
+    sampled = [select_tasks(CLASSES, 4, 0.3, TASKS[:4], seed).bits.iloc[-1] for seed in range(40)]
+    assert 0 < np.std(sampled) < 0.05
+    assert np.mean(sampled) == pytest.approx(exact, abs=0.015)
+
+
+def test_noisy_information_rises_and_stays_below_the_entropy():
+    bits = select_tasks(CLASSES, 12, 0.3, PAIRS[:20]).bits
+    assert bits.is_monotonic_increasing and bits.max() < entropy(CLASSES.weights, base=2)
+
+
+def test_learning_examples_are_not_offered_as_tasks():
+    chosen = select_tasks(CLASSES, 92)[FEATURES].itertuples(index=False, name=None)
+    assert set(chosen) == set(PAIRS) - set(LEARNING_PAIRS)
+    assert set(PAIRS) - set(new_pairs([[1, 0, 3, 3]])) == {(1, 0, 3)}
+
+
+def test_exceptions_widen_the_field_of_classes():
+    strict, lax = (
+        learned_classes([CURRICULA["flip"]], exceptions=k, n_learners=100) for k in (0, 2)
+    )
+    assert len(np.unique(lax.answers, axis=0)) == len(lax.weights) > len(strict.weights)
+    assert lax.weights.sum() == pytest.approx(2 * (1 + 2 * 3), rel=0.05)  # phases × counts
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((CLASSES, 93), "n_tasks"),
+        ((CLASSES, 4, 1.5), "noise"),
+        ((Classes(CLASSES.answers[:, :8], CLASSES.weights),), "100 answers"),
+        ((Classes(CLASSES.answers, -CLASSES.weights),), "weight"),
+        ((Classes(np.zeros((5001, 100), int), np.ones(5001)),), "number of classes"),
+    ],
+)
+def test_bad_input_is_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        select_tasks(*arguments)
