@@ -1,0 +1,63 @@
+"""The ways to get each fold's parameters, shape (parameters, folds), without its answers."""
+
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import ClassVar
+
+import numpy as np
+
+from condlib.conditionals.fitting.losses import squared
+from condlib.conditionals.fitting.search import best_parameters
+from condlib.conditionals.fitting.slsqp import Answers, fit_person
+from condlib.conditionals.folds import Folds
+from condlib.conditionals.model import Model
+from condlib.conditionals.parallel import run_all
+from condlib.errors import InputError, check_choice
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """The global minimum of the error over all the other participants' answers."""
+
+    name: ClassVar[str] = "pooled"
+    squared: bool = False
+
+    def fit(self, model: Model, folds: Folds, n_jobs: int | None) -> np.ndarray:
+        losses = squared(folds.losses) if self.squared else folds.losses
+        return best_parameters(model, losses, n_jobs)
+
+
+@dataclass(frozen=True)
+class Published:
+    """The average of the other participants' parameters, each fitted alone by one SLSQP run."""
+
+    name: ClassVar[str] = "published"
+    start: float = 0.5  # where each parameter starts, as a share of its range
+    clip: bool = False  # whether the fit sees predictions clipped to the scale
+    squared: bool = False
+    average: str = "mean"
+
+    def __post_init__(self) -> None:
+        check_choice("average", self.average, ["mean", "median"])
+        if not 0 < self.start < 1:
+            raise InputError(f"start must lie between 0 and 1, not {self.start!r}.")
+
+    def fit(self, model: Model, folds: Folds, n_jobs: int | None) -> np.ndarray:
+        pairs = list(zip(folds.form.tolist(), folds.response.tolist(), strict=True))
+        edges = np.searchsorted(folds.fold, np.arange(len(folds.keys) + 1))
+        people = [tuple(pairs[start:stop]) for start, stop in pairwise(edges)]
+        distinct = sorted(set(people))
+        jobs = [(model, distinct[i : i + 50]) for i in range(0, len(distinct), 50)]
+        fits = chain.from_iterable(run_all(self._fit_people, jobs, model.name, n_jobs))
+        fitted = dict(zip(distinct, fits, strict=True))
+        theta = folds.others(np.array([fitted[person] for person in people]).T, self.average)
+        shares = np.isin(list(model.bounds), model.sum_to_one)
+        theta[shares] /= theta[shares].sum(axis=0)  # medians of shares need not sum to one
+        return theta
+
+    def _fit_people(self, model: Model, people: list[Answers]) -> list[np.ndarray]:
+        return [fit_person(model, one, self.start, self.clip, 1 + self.squared) for one in people]
+
+
+Protocol = Pooled | Published
+PROTOCOLS: dict[str, Protocol] = {p.name: p for p in (Published(), Pooled())}

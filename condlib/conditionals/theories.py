@@ -1,0 +1,91 @@
+"""The seven built-in models, each as its equations."""
+
+from numpy import ndarray as P  # a parameter: an array of probabilities
+
+from condlib.conditionals.model import FLOOR, Model, model
+
+Endorsements = dict[str, P]
+
+# Mental models. A reasoner represents X·Y with probability r, and adds ¬X·¬Y (f), ¬X·Y (a) and
+# X·¬Y (e); d is the probability of reasoning backwards, from Y to X.
+
+
+@model
+def mmt_original(r: P, f: P, a: P, e: P) -> Endorsements:
+    return {"MP": r * (1 - e), "AC": r * (1 - a), "DA": r * f * (1 - a), "MT": r * f * (1 - e)}
+
+
+@model
+def mmt_deductive(r: P, f: P, a: P) -> Endorsements:
+    return {"MP": r, "AC": r * (1 - a), "DA": r * f * (1 - a), "MT": r * f}
+
+
+@model
+def mmt_directional(r: P, f: P, a: P, e: P, d: P) -> Endorsements:
+    return {
+        "MP": r * (1 - e),
+        "AC": r * (1 - a) * d,
+        "DA": r * f * (1 - a),
+        "MT": r * f * (1 - e) * d,
+    }
+
+
+# Suppositional theory. A reasoner believes the conditional (b), and adds its converse (c) and
+# inverse (i); s and s_star are suppositional proofs, and m is the probability that System 1 answers.
+
+
+def contraposition(c: P, i: P) -> P:
+    """K, the probability that System 1 reaches "if not Y then not X"."""
+    return 2 * c * i - (c * i) ** 2
+
+
+@model
+def suppositional_sequential(b: P, c: P, i: P, s: P, s_star: P) -> Endorsements:
+    return {
+        "MP": b,
+        "AC": b * c,
+        "DA": b * (c * s_star * (1 - i) + i),
+        "MT": b * ((1 - s) * contraposition(c, i) + s),
+    }
+
+
+@model
+def suppositional_exclusive(b: P, c: P, i: P, s: P, m: P) -> Endorsements:
+    return {
+        "MP": b,
+        "AC": b * m * c,
+        "DA": b * m * i,
+        "MT": b * (m * contraposition(c, i) + (1 - m) * s),
+    }
+
+
+# Bayesian models. Endorsement is P(conclusion | minor premise) in a 2×2 table of X and Y.
+
+
+@model(
+    valid={  # every cell of the table is at least FLOOR
+        "a": lambda: (2 * FLOOR, 1 - 2 * FLOOR),
+        "epsilon": lambda a: (FLOOR / a, 1 - FLOOR / a),
+        "b": lambda a, epsilon: (a * (1 - epsilon) + FLOOR, 1 - a * epsilon - FLOOR),
+    }
+)
+def oaksford_chater(a: P, b: P, epsilon: P) -> Endorsements:
+    return {
+        "MP": 1 - epsilon,
+        "AC": a * (1 - epsilon) / b,
+        "DA": (1 - b - a * epsilon) / (1 - a),
+        "MT": (1 - b - a * epsilon) / (1 - b),
+    }
+
+
+@model(sum_to_one=["p1", "p2", "p3", "p4"])
+def epsilon_mmt(p1: P, p2: P, p3: P, p4: P) -> Endorsements:
+    return {"MP": p4 / (p3 + p4), "AC": p4 / (p2 + p4), "DA": p1 / (p1 + p2), "MT": p1 / (p1 + p3)}
+
+
+MODELS: dict[str, Model] = {m.name: m for m in globals().values() if isinstance(m, Model)}
+PAPER_MODELS = ["suppositional_sequential", "oaksford_chater", "epsilon_mmt", "mmt_directional"]
+VARIANTS = {
+    "Mental models": ["mmt_original", "mmt_deductive", "mmt_directional"],
+    "Suppositional": ["suppositional_sequential", "suppositional_exclusive"],
+}
