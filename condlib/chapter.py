@@ -41,18 +41,18 @@ def plain(text: object) -> str:
 
 
 def answer(headline: str, detail: str = "") -> None:
-    """State the notebook's answer. The paper's abstract collects the headlines."""
+    """State the notebook's answer. The paper's abstract collects the headlines that are not empty."""
     text = f"> **Answer.** {headline} {detail}"
     display(Markdown(text), metadata={"condlib": {"finding": headline}})
 
 
 def figure(fig: Figure, name: str, numbers: pd.DataFrame | None, caption: str, alt: str) -> None:
     """Show a figure; save it as PNG and PDF, with the CSV of its numbers (diagrams have none)."""
-    save_figure(fig, _folder(), name)
+    save_figure(fig, folder(), name)
     plt.close(fig)
     if numbers is not None:
-        write_table(numbers, _folder() / f"{name}.csv")
-    image = base64.b64encode((_folder() / f"{name}.png").read_bytes()).decode()
+        write_table(numbers, folder() / f"{name}.csv")
+    image = base64.b64encode((folder() / f"{name}.png").read_bytes()).decode()
     display(
         {"image/png": image, "text/plain": alt},
         metadata={"image/png": {"alt": alt, "width": round(110 * fig.get_figwidth())}},
@@ -66,7 +66,7 @@ def table(frame: pd.DataFrame, caption: str, name: str | None = None, digits: in
     if any(frame.index.names):
         frame = frame.reset_index()
     if name:
-        write_table(frame, _folder() / f"{name}.csv")
+        write_table(frame, folder() / f"{name}.csv")
     display(_table_bundle(frame, caption, digits), raw=True)
 
 
@@ -91,11 +91,11 @@ def _table_bundle(frame: pd.DataFrame, caption: str, digits: int) -> dict[str, s
     return {"text/html": f'<div class="table">{markup}</div>', "text/plain": caption}
 
 
-def _folder() -> Path:
+def folder() -> Path:
     """Where figures go. It is not a notebook parameter, so that no path ends up in a notebook."""
-    folder = Path(os.environ.get("CONDLIB_FIGURES", "results/figures"))
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    path = Path(os.environ.get("CONDLIB_FIGURES", "results/figures"))
+    path.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def _assigned(source: str) -> list[str]:

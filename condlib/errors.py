@@ -1,6 +1,7 @@
 """The failures that a user can put right. The command line prints them without a traceback."""
 
 from collections.abc import Collection
+from numbers import Real
 from typing import Any
 
 
@@ -26,3 +27,9 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
     """Refuse anything but a whole number of at least `least`, by name."""
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def check_range(name: str, value: Any, low: float, high: float) -> None:
+    """Refuse anything but a number from `low` to `high`, by name."""
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}.")

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from numbers import Real
 from random import Random
 from typing import Any, NamedTuple
 
@@ -21,7 +20,7 @@ from condlib.concepts.stimuli import (
     in_view,
     pair_numbers,
 )
-from condlib.errors import InputError, check_count
+from condlib.errors import InputError, check_count, check_range
 
 DRAWS = 3  # programs drawn per step, and concepts recalled per step from the previous phase
 CONCENTRATION, DISCOUNT = 1.0, 0.2  # of the Pitman-Yor process
@@ -134,12 +133,6 @@ def libraries(curriculum: Curriculum, **options: Any) -> pd.DataFrame:
     return table.sort_values(
         ["phase", "step", "count"], ascending=[True, True, False], ignore_index=True
     )
-
-
-def check_range(name: str, value: Any, low: float, high: float) -> None:
-    """Refuse anything but a number from `low` to `high`, by name."""
-    if not isinstance(value, Real) or not low <= float(value) <= high:
-        raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}.")
 
 
 def _checked(options: dict[str, Any]) -> Settings:

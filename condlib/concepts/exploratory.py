@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from condlib.concepts.adaptor import agr, check_range
+from condlib.concepts.adaptor import agr
 from condlib.concepts.stimuli import ANSWERS, TASKS, Curriculum, Pair
+from condlib.errors import check_range
 
 _DISTANCE = np.abs(ANSWERS[:, None] - ANSWERS)
 

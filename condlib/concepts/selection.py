@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from condlib.concepts.adaptor import check_range, libraries
+from condlib.concepts.adaptor import libraries
 from condlib.concepts.data import Classes
 from condlib.concepts.programs import clip
 from condlib.concepts.stimuli import (
@@ -19,7 +19,7 @@ from condlib.concepts.stimuli import (
     Pair,
     pair_numbers,
 )
-from condlib.errors import InputError, check_count
+from condlib.errors import InputError, check_count, check_range
 
 MOST_HISTORIES = 5000  # above 17³, so that the first four tasks are exact even with noise
 

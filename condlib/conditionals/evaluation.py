@@ -1,6 +1,5 @@
 """Leave-one-out prediction: the comparison that everything else in Part I builds on."""
 
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,13 +11,13 @@ from condlib.conditionals import scoring
 from condlib.conditionals.fitting.ranges import identified
 from condlib.conditionals.folds import Folds
 from condlib.conditionals.model import Model
-from condlib.conditionals.protocols import PROTOCOLS, Protocol
+from condlib.conditionals.protocols import PROTOCOLS, Adaptive, Protocol
 from condlib.conditionals.reading import check_responses
+from condlib.conditionals.reading.report import listing, show
 from condlib.conditionals.theories import MODELS, PAPER_MODELS
 from condlib.errors import InputError, check_choice, check_count
 
-BASELINES = ["mfa", "random"]
-DEFAULT_MODELS = (*PAPER_MODELS, *BASELINES)
+BASELINES = ["personal_median", "mfa", "random"]
 
 Models = str | Model | Sequence[str | Model]
 
@@ -61,19 +60,27 @@ class Result:
         return scoring.differences(self.errors, self.seed)
 
     @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """Each fold's parameter values."""
+        keys = self.folds.keys.assign(
+            protocol=self.protocol.name, model="", parameter="", value=0.0
+        )
+        tables = [
+            keys.assign(model=model.name, parameter=name, value=values)
+            for model, theta in self.fitted.items()
+            for name, values in zip(model.bounds, theta, strict=True)
+        ]
+        return pd.concat([keys[:0], *tables], ignore_index=True)
+
+    @cached_property
     def parameters(self) -> pd.DataFrame:
-        """Each fold's parameters. One is not `identified` if other values predict the same."""
-        keys = self.folds.keys.assign(protocol=self.protocol.name)
-        columns = [*keys, "model", "parameter", "value", "identified"]
-        tables = []
-        for model, theta in self.fitted.items():
-            trained = self.folds.losses.stiffness > 0
-            fixed = identified(model, np.where(trained, self.predicted[model.name], np.nan))
-            tables += [
-                keys.assign(model=model.name, parameter=name, value=values, identified=known)
-                for name, values, known in zip(model.bounds, theta, fixed, strict=True)
-            ]
-        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+        """The estimates, and whether each is `identified`: if not, other values predict the same."""
+        trained = self.folds.losses.stiffness > 0
+        flags = [
+            identified(model, np.where(trained, self.predicted[model.name], np.nan)).ravel()
+            for model in self.fitted
+        ]
+        return self.estimates.assign(identified=np.concatenate([np.empty(0, bool), *flags]))
 
     @property
     def left_out(self) -> pd.DataFrame:
@@ -83,7 +90,7 @@ class Result:
 
 def leave_one_out(
     data: pd.DataFrame,
-    models: Models = DEFAULT_MODELS,
+    models: Models | None = None,
     protocol: str | Protocol = "pooled",
     *,
     seed: int = 0,
@@ -92,6 +99,7 @@ def leave_one_out(
     """Predict each participant's answers from the other participants of their group.
 
     models: names of built-in models and baselines, and functions declared with `@condlib.model`.
+        By default, the paper's four models and the baselines.
     protocol: "pooled", "published" or "adaptive".
     seed: sets the `random` baseline and the bootstrap, and changes no fit.
     n_jobs: joblib's number of workers, which changes no result.
@@ -100,13 +108,17 @@ def leave_one_out(
         check_choice("protocol", protocol, PROTOCOLS)
         protocol = PROTOCOLS[protocol]
     check_count("seed", seed, least=0)
-    chosen = resolve(models)
+    chosen = resolve(default_models(protocol.name) if models is None else models)
+    if "personal_median" in chosen and not isinstance(protocol, Adaptive):
+        raise InputError("The model personal_median needs the adaptive protocol.")
+    if n_jobs != -1 and n_jobs is not None:
+        check_count("n_jobs (or -1, for every core)", n_jobs)
     folds = Folds.of(check_responses(data))
     if len(folds.left_out):
-        print(
-            f"Left out for every model: {len(folds.left_out)} of the answers, because nobody else "
-            "in the group answered that task and form.",
-            file=sys.stderr,
+        cases = folds.left_out[["participant", "task", "inference"]].agg(" ".join, axis=1)
+        show(
+            f"Left out for every model: {len(cases)} of the answers, because nobody else in the "
+            f"group answered that task and form ({listing(cases)})."
         )
     fitted, predicted = {}, {}
     for name, model in chosen.items():
@@ -115,9 +127,24 @@ def leave_one_out(
             predicted[name] = _clipped_predictions(model, fitted[model])
         elif name == "mfa":
             predicted[name] = folds.losses.centre
+        elif name == "personal_median" and isinstance(protocol, Adaptive):
+            predicted[name] = protocol.losses(folds, n_jobs).centre
         else:
-            predicted[name] = 1.0 * np.random.default_rng(seed).integers(101, size=(len(folds.keys), 4))
+            guesses = np.random.default_rng(seed).integers(101, size=(len(folds.keys), 4))
+            predicted[name] = guesses.astype(float)
     return Result(protocol, seed, folds, fitted, predicted)
+
+
+def default_models(protocol: str) -> list[str]:
+    return [*PAPER_MODELS, *(BASELINES if protocol == "adaptive" else BASELINES[1:])]
+
+
+def resolve_one(model: str | Model) -> Model:
+    """One checked cognitive model, given by name or as it is."""
+    ((name, found),) = resolve([model]).items()
+    if not found:
+        raise InputError(f"{name} is a baseline, and this needs a model with parameters.")
+    return found
 
 
 def resolve(models: Models) -> dict[str, Model | None]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
+from uuid import UUID, uuid4
 
 import numpy as np
 
@@ -31,6 +32,14 @@ class Model:
     sum_to_one: tuple[str, ...] = ()
     ranges: Mapping[str, Function] = field(default_factory=dict)
     is_valid: Function | None = None
+    # A copy sent to a worker equals the original, and so finds what the worker has cached for it.
+    identity: UUID = field(default_factory=uuid4)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.identity == other.identity
+
+    def __hash__(self) -> int:
+        return hash(self.identity)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
@@ -79,6 +88,22 @@ class Model:
         cube = np.random.default_rng(0).uniform(-0.1, 1.1, (self.dimensions, 2000))
         self.predict_from_cube(cube.clip(0, 1))
 
+    def contains(self, theta: np.ndarray) -> np.ndarray:
+        """Whether each point lies within the bounds and the valid region, up to FLOOR."""
+        values = dict(zip(self.bounds, theta, strict=True))
+        limits = [
+            *self.bounds.items(),
+            *((n, self._apply(f, values)) for n, f in self.ranges.items()),
+        ]
+        if self.sum_to_one:
+            values[""] = sum(values[name] for name in self.sum_to_one)
+            limits.append(("", (1, 1)))
+        slack = 2 * FLOOR
+        checks = [
+            (low - slack <= values[n]) & (values[n] <= high + slack) for n, (low, high) in limits
+        ]
+        return np.all(checks, axis=0) & (self._inside(theta) if self.is_valid else True)
+
     def from_cube(self, cube: np.ndarray) -> np.ndarray:
         """Map the unit cube, shape (dimensions, points), onto the valid parameters."""
         theta = self._within_ranges(cube)
@@ -110,7 +135,9 @@ class Model:
         for name, limits in self.ranges.items():
             low, high = (np.clip(x, *self.bounds[name]) for x in self._apply(limits, values))
             if np.any(low > high + MARGIN):
-                raise InputError(f"Model {self.name}: the valid range of {name} is empty in places.")
+                raise InputError(
+                    f"Model {self.name}: the valid range of {name} is empty in places."
+                )
             values[name] = low + next(axes) * (high - low)
         return np.reshape([values[name] for name in self.bounds], (len(values), cube.shape[1]))
 

@@ -1,9 +1,11 @@
 """Run jobs through joblib, with a progress bar once they take a while."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from joblib import Parallel, delayed
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 
@@ -16,5 +18,21 @@ def run_all(
 ) -> list[Any]:
     """`function(*job)` for each job, in order. `joblib.parallel_config` chooses the back end."""
     workers = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
-    results = workers(delayed(function)(*job) for job in jobs)
-    return list(tqdm(results, desc=label, total=len(jobs), delay=2, leave=False))
+    with _one_blas_thread():
+        results = workers(delayed(_run)(function, job) for job in jobs)
+        return list(tqdm(results, desc=label, total=len(jobs), delay=2, leave=False))
+
+
+def _run(function: Callable[..., Any], job: tuple[Any, ...]) -> Any:
+    with _one_blas_thread():
+        return function(*job)
+
+
+def _one_blas_thread() -> Any:
+    """BLAS rounds differently on more threads, and SLSQP would turn that into other fits."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -1,18 +1,20 @@
 """The ways to get each fold's parameters, shape (parameters, folds), without its answers."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import ClassVar
 
 import numpy as np
 
-from condlib.conditionals.fitting.losses import squared
+from condlib.conditionals.fitting.losses import Losses, sample_losses, squared
 from condlib.conditionals.fitting.search import best_parameters
 from condlib.conditionals.fitting.slsqp import Answers, fit_person
 from condlib.conditionals.folds import Folds
 from condlib.conditionals.model import Model
 from condlib.conditionals.parallel import run_all
-from condlib.errors import InputError, check_choice
+from condlib.conditionals.personal import personal_quantiles
+from condlib.errors import InputError, check_choice, check_count
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,11 @@ class Pooled:
     name: ClassVar[str] = "pooled"
     squared: bool = False
 
+    def losses(self, folds: Folds, n_jobs: int | None) -> Losses:
+        return squared(folds.losses) if self.squared else folds.losses
+
     def fit(self, model: Model, folds: Folds, n_jobs: int | None) -> np.ndarray:
-        losses = squared(folds.losses) if self.squared else folds.losses
-        return best_parameters(model, losses, n_jobs)
+        return best_parameters(model, self.losses(folds, n_jobs), n_jobs)
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,11 @@ class Published:
         pairs = list(zip(folds.form.tolist(), folds.response.tolist(), strict=True))
         edges = np.searchsorted(folds.fold, np.arange(len(folds.keys) + 1))
         people = [tuple(pairs[start:stop]) for start, stop in pairwise(edges)]
-        distinct = sorted(set(people))
-        jobs = [(model, distinct[i : i + 50]) for i in range(0, len(distinct), 50)]
+        fitted = _known_fits(model, self.start, self.clip, self.squared)
+        new = sorted(set(people) - fitted.keys())
+        jobs = [(model, new[i : i + 50]) for i in range(0, len(new), 50)]
         fits = chain.from_iterable(run_all(self._fit_people, jobs, model.name, n_jobs))
-        fitted = dict(zip(distinct, fits, strict=True))
+        fitted.update(zip(new, fits, strict=True))
         theta = folds.others(np.array([fitted[person] for person in people]).T, self.average)
         shares = np.isin(list(model.bounds), model.sum_to_one)
         theta[shares] /= theta[shares].sum(axis=0)  # medians of shares need not sum to one
@@ -59,5 +64,36 @@ class Published:
         return [fit_person(model, one, self.start, self.clip, 1 + self.squared) for one in people]
 
 
-Protocol = Pooled | Published
-PROTOCOLS: dict[str, Protocol] = {p.name: p for p in (Published(), Pooled())}
+@lru_cache(maxsize=32)
+def _known_fits(model: Model, *options: float) -> dict[Answers, np.ndarray]:
+    """A person's fit depends on no fold, so it is kept for later analyses of the same answers."""
+    return {}
+
+
+@dataclass(frozen=True)
+class Adaptive:
+    """The global minimum of the error over answers weighted by their bearing on this person.
+
+    The weights use the person's other tasks: all of them, or `tasks_seen` drawn with `seed`.
+    """
+
+    name: ClassVar[str] = "adaptive"
+    tasks_seen: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_count("tasks_seen", self.tasks_seen or 0, least=0)
+
+    def losses(self, folds: Folds, n_jobs: int | None) -> Losses:
+        return sample_losses(personal_quantiles(folds, self.tasks_seen, self.seed, n_jobs))
+
+    def fit(self, model: Model, folds: Folds, n_jobs: int | None) -> np.ndarray:
+        return best_parameters(model, self.losses(folds, n_jobs), n_jobs)
+
+
+Protocol = Pooled | Published | Adaptive
+PROTOCOLS: dict[str, Protocol] = {
+    "pooled": Pooled(),
+    "published": Published(),
+    "adaptive": Adaptive(),
+}

@@ -25,7 +25,8 @@ def participant_errors(predictions: pd.DataFrame) -> pd.DataFrame:
 def scores(errors: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """The mean of the participants' errors, with its 95% interval."""
     rows = [
-        key | {"model": model, "mae": people[model].mean(), **_interval(means[model])}
+        key
+        | {"model": model, "mae": people[model].mean(), **_interval(means[model])}
         | {"participants": len(people)}
         for key, people, means in _resampled(errors, seed)
         for model in people
@@ -36,7 +37,8 @@ def scores(errors: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
 def differences(errors: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Each model's score minus each other's, with the 95% interval of the paired difference."""
     rows = [
-        key | {"model": one, "versus": other, "difference": (people[one] - people[other]).mean()}
+        key
+        | {"model": one, "versus": other, "difference": (people[one] - people[other]).mean()}
         | _interval(means[one] - means[other])
         for key, people, means in _resampled(errors, seed)
         for one, other in permutations(people, 2)

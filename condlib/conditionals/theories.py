@@ -31,7 +31,7 @@ def mmt_directional(r: P, f: P, a: P, e: P, d: P) -> Endorsements:
 
 
 # Suppositional theory. A reasoner believes the conditional (b), and adds its converse (c) and
-# inverse (i); s and s_star are suppositional proofs, and m is the probability that System 1 answers.
+# inverse (i); s and s_star are suppositional proofs, and System 1 answers with probability m.
 
 
 def contraposition(c: P, i: P) -> P:

@@ -10,7 +10,6 @@ import numpy as np
 from condlib.conditionals.fitting import kernels
 from condlib.conditionals.fitting.losses import Losses
 
-ROUNDS = 200
 RETRIES = 3
 CONVERGED = 1e-11  # in points of error; the tie-break needs this much precision
 TIED = 1e-9
@@ -27,7 +26,12 @@ def loss_at(losses: Losses, fits: np.ndarray, predictions: np.ndarray) -> np.nda
 
 
 def descend(
-    function: Function, losses: Losses, fits: np.ndarray, starts: np.ndarray, use: np.ndarray
+    function: Function,
+    losses: Losses,
+    fits: np.ndarray,
+    starts: np.ndarray,
+    use: np.ndarray,
+    rounds: int = 150,
 ) -> np.ndarray:
     """The best point that each fit reaches from its starts, shape (fits, d).
 
@@ -42,7 +46,7 @@ def descend(
     racing = np.ones(len(owner), dtype=bool)
     leader = _first_of_each(owner, np.lexsort((loss, owner)))
 
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         slopes, here, fresh = jacobian[active], cube[active], retries[active] == 0
         # Parameters to which the predictions are sensitive take shorter steps.
         metric = damping[active, None] * (0.1 + np.einsum("ndm,ndm->nd", slopes, slopes) / 1e4)

@@ -1,14 +1,15 @@
 """The search's compiled inner loops. They see losses and numbers, never a model's function."""
 
+from typing import NamedTuple
+
 import numba
 import numpy as np
 
 from condlib.conditionals.fitting.losses import Losses
 
-GAP = 2.5  # a start may be this many points of error behind the best
-
 compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
-helper = numba.njit(error_model="numpy", no_cpython_wrapper=True, forceinline=True, _nrt=False)
+# Helpers allocate nothing, and counting references to their arrays would take most of the time.
+helper = numba.njit(error_model="numpy", forceinline=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @helper
@@ -25,7 +26,7 @@ def _segment(losses: Losses, fit: int, form: int, q: float) -> int:
 def _line(losses: Losses, fit: int, form: int, knot: int) -> tuple[float, float]:
     """Slope and intercept of the summed absolute error, just above a knot."""
     last = losses.last[fit, form]
-    slope = 2 * losses.count[knot] - losses.count[last]
+    slope = 2 * losses.below[knot] - losses.below[last]
     intercept = losses.total[last] - 2 * losses.total[knot]
     for repeat in range(losses.held_out.shape[2]):
         own = losses.held_out[fit, form, repeat]
@@ -40,18 +41,20 @@ def _line(losses: Losses, fit: int, form: int, knot: int) -> tuple[float, float]
 def _loss(losses: Losses, fit: int, form: int, knot: int, q: float) -> float:
     slope, intercept = _line(losses, fit, form, knot)
     offset = q - losses.centre[fit, form]
-    return losses.weight[fit] * (slope * q + intercept) + losses.stiffness[fit, form] * offset * offset
+    return (
+        losses.weight[fit] * (slope * q + intercept) + losses.stiffness[fit, form] * offset * offset
+    )
 
 
 @helper
-def _wall(losses: Losses, fit: int, form: int, knot: int, way: int) -> int:
-    """The next knot, upwards (way 1) or downwards (−1), at which this fit's slope changes."""
+def _wall(losses: Losses, fit: int, form: int, knot: int, rising: bool) -> int:
+    """The next knot up or down at which this fit's slope changes: held-out answers are none."""
     slope = _line(losses, fit, form, knot)[0]
-    knot += way > 0
+    knot = knot + 1 if rising else knot
     while losses.first[fit, form] < knot < losses.last[fit, form]:
-        if _line(losses, fit, form, knot - (way < 0))[0] != slope:
+        if _line(losses, fit, form, knot if rising else knot - 1)[0] != slope:
             break
-        knot += way
+        knot += 1 if rising else -1
     return knot
 
 
@@ -65,9 +68,14 @@ def evaluate(losses: Losses, fits: np.ndarray, q: np.ndarray, out: np.ndarray) -
 
 @compiled
 def choose_starts(
-    losses: Losses, fits: np.ndarray, atlas: np.ndarray, place: np.ndarray, out: np.ndarray
+    losses: Losses,
+    fits: np.ndarray,
+    atlas: np.ndarray,
+    place: np.ndarray,
+    gap: float,
+    out: np.ndarray,
 ) -> None:
-    """Fill out[n] with atlas points that are nearly the best for fits[n], and far apart.
+    """Fill out[n] with atlas points within `gap` of the best for fits[n], and far apart.
 
     atlas holds four predictions per point, in half points. Distances are between `place`s.
     """
@@ -87,8 +95,8 @@ def choose_starts(
             if loss < limit:
                 near[size], score[size] = i, loss
                 size += 1
-                if loss + GAP < limit:
-                    limit = loss + GAP
+                if loss + gap < limit:
+                    limit = loss + gap
         for start in range(out.shape[1]):
             kept, best, lowest, apart = 0, -1, limit, 6 + start
             for k in range(size):
@@ -105,6 +113,31 @@ def choose_starts(
             if best < 0:
                 break
             size, out[n, start] = kept, best
+
+
+class Step(NamedTuple):
+    """One row of the arguments of `linearised_steps`."""
+
+    fit: int
+    cube: np.ndarray
+    jacobian: np.ndarray
+    damping: np.ndarray
+    q: np.ndarray
+    step: np.ndarray
+
+
+class Work(NamedTuple):
+    """The state of the active-set method."""
+
+    system: np.ndarray  # the linear equations for `force`
+    force: np.ndarray  # per prediction: its Lagrange multiplier
+    motion: np.ndarray  # per prediction: how it changes along `direction`
+    direction: np.ndarray  # per parameter
+    scratch: np.ndarray
+    segment: np.ndarray  # per prediction: the knot just below it
+    wall: np.ndarray  # per prediction: the knot that it reaches next
+    pinned: np.ndarray  # per prediction: 1 or −1 if a knot stopped it rising or falling
+    bound: np.ndarray  # per parameter: 1 or −1 at its upper or lower bound
 
 
 @compiled
@@ -124,106 +157,128 @@ def linearised_steps(
     `step`, zero on entry, becomes δ, and q becomes q + Jδ.
     """
     d, m = jacobian.shape[1:]
-    system, vectors, flags = np.empty((m, m + 1)), np.empty((4, m + d)), np.empty((3, m + d), np.intp)
-    force, motion, direction, mobility = vectors[0], vectors[1], vectors[2], vectors[3]
-    segment, pinned, bound = flags[0], flags[1], flags[2]  # −1 or 1: the side that is blocked
+    system, real, whole = np.empty((m, m + 1)), np.empty((4, m + d)), np.empty((4, m + d), np.intp)
+    work = Work(system, real[0], real[1], real[2], real[3], whole[0], whole[1], whole[2], whole[3])
     for n in range(len(fits)):
-        fit, weight = fits[n], losses.weight[fits[n]]
+        task = Step(fits[n], cube[n], jacobian[n], damping[n], q[n], step[n])
         for j in range(m):
-            segment[j], pinned[j] = _segment(losses, fit, j, q[n, j]), 0
+            work.segment[j], work.pinned[j] = _segment(losses, fits[n], j, q[n, j]), 0
         for i in range(d):
-            bound[i] = np.intp(cube[n, i] >= 1) - np.intp(cube[n, i] <= 0)
+            work.bound[i] = np.intp(cube[n, i] >= 1) - np.intp(cube[n, i] <= 0)
         for _ in range(60):
-            # The force on each prediction at the optimum for the present pins.
-            for i in range(d):
-                mobility[i] = 0.0 if bound[i] else 1 / damping[n, i]
-            for j in range(m):
-                scale = 1.0 if pinned[j] else 2 * losses.stiffness[fit, j]
-                rest = 0.0 if pinned[j] else q[n, j] - losses.centre[fit, j]
-                for i in range(d):
-                    rest -= 0.0 if bound[i] else jacobian[n, i, j] * step[n, i]
-                system[j, m] = scale * rest
-                for k in range(m):
-                    coupling = 0.0
-                    for i in range(d):
-                        coupling += jacobian[n, i, j] * mobility[i] * jacobian[n, i, k]
-                    system[j, k] = scale * coupling
-                if pinned[j]:
-                    system[j, j] = system[j, j] * (1 + 1e-15) + 1e-30
-                else:
-                    system[j, j] += 1
-                    system[j, m] += weight * _line(losses, fit, j, segment[j])[0]
-            _solve(system, force)
-
-            curvature = 0.0
-            for i in range(d):
-                pull = damping[n, i] * step[n, i]
-                for j in range(m):
-                    pull += jacobian[n, i, j] * force[j]
-                direction[i] = -pull * mobility[i]
-                curvature += damping[n, i] * direction[i] * direction[i]
-            for j in range(m):
-                motion[j] = 0.0
-                for i in range(d):
-                    motion[j] += jacobian[n, i, j] * direction[i]
-                curvature += 2 * losses.stiffness[fit, j] * motion[j] * motion[j]
-
-            # Walk that way. Each knot passed makes the slope steeper, and brings the stop nearer.
-            stop, edge, hit = 1.0, 1.0, -1
-            for i in range(d):
-                room = (direction[i] > 0) - cube[n, i] - step[n, i]
-                if abs(direction[i]) > 1e-13 and room / direction[i] < edge:
-                    edge, hit = room / direction[i], i
-            while True:
-                reach, form, wall, way = stop if stop < edge else edge, -1, 0, 0
-                for j in range(m):
-                    if not pinned[j] and abs(motion[j]) > 1e-9:
-                        side = 1 if motion[j] > 0 else -1
-                        knot = _wall(losses, fit, j, segment[j], side)
-                        if (losses.knots[knot] - q[n, j]) / motion[j] < reach:
-                            reach = (losses.knots[knot] - q[n, j]) / motion[j]
-                            form, wall, way = j, knot, side
-                if form < 0:
-                    if hit >= 0 and edge <= stop:
-                        bound[hit] = 1 if direction[hit] > 0 else -1
-                    break
-                jump = _line(losses, fit, form, wall)[0] - _line(losses, fit, form, wall - 1)[0]
-                stop -= weight * jump * abs(motion[form]) / curvature
-                if stop <= reach:
-                    pinned[form] = way
-                    break
-                segment[form] = wall - (way < 0)
-            for i in range(d):
-                step[n, i] += reach * direction[i]
-            for j in range(m):
-                q[n, j] += reach * motion[j]
-            if reach < 1:
-                continue
-
-            # Release the pin that holds back the most, or finish.
-            most, release, beyond = 1e-11, -1, 0
-            for j in range(m):
-                if pinned[j]:
-                    wall = _wall(losses, fit, j, segment[j], pinned[j])
-                    offset = q[n, j] - losses.centre[fit, j]
-                    slope = force[j] - 2 * losses.stiffness[fit, j] * offset
-                    for side in range(2):
-                        gain = (slope - weight * _line(losses, fit, j, wall - side)[0]) * (1 - 2 * side)
-                        if gain > most:
-                            most, release, beyond = gain, j, wall - side
-            for i in range(d):
-                pull, size = damping[n, i] * step[n, i], 1.0
-                for j in range(m):
-                    pull += jacobian[n, i, j] * force[j]
-                    size += abs(jacobian[n, i, j])
-                if bound[i] * pull / size > most:
-                    most, release = bound[i] * pull / size, m + i
-            if release < 0:
+            arrived = _walk(losses, task, work, _aim(losses, task, work))
+            if arrived and not _release(losses, task, work):
                 break
-            if release < m:
-                pinned[release], segment[release] = 0, beyond
-            else:
-                bound[release - m] = 0
+
+
+@helper
+def _aim(losses: Losses, task: Step, work: Work) -> float:
+    """Point `direction` at the optimum for the present pins, and return the curvature that way."""
+    fit, _, jacobian, damping, q, step = task
+    d, m = jacobian.shape
+    system, mobility = work.system, work.scratch
+    for i in range(d):
+        mobility[i] = 0.0 if work.bound[i] else 1 / damping[i]
+    for j in range(m):
+        # A pinned prediction must stay where it is. On a free one, the force is the loss's slope.
+        scale = 1.0 if work.pinned[j] else 2 * losses.stiffness[fit, j]
+        rest = 0.0 if work.pinned[j] else q[j] - losses.centre[fit, j]
+        for i in range(d):
+            rest -= 0.0 if work.bound[i] else jacobian[i, j] * step[i]
+        system[j, m] = scale * rest
+        for k in range(m):
+            coupling = 0.0
+            for i in range(d):
+                coupling += jacobian[i, j] * mobility[i] * jacobian[i, k]
+            system[j, k] = scale * coupling
+        if work.pinned[j]:
+            system[j, j] = system[j, j] * (1 + 1e-15) + 1e-30  # pins can be redundant
+        else:
+            system[j, j] += 1
+            system[j, m] += losses.weight[fit] * _line(losses, fit, j, work.segment[j])[0]
+    _solve(system, work.force)
+
+    curvature = 0.0
+    for i in range(d):
+        pull = damping[i] * step[i]
+        for j in range(m):
+            pull += jacobian[i, j] * work.force[j]
+        work.direction[i] = -pull * mobility[i]
+        curvature += damping[i] * work.direction[i] * work.direction[i]
+    for j in range(m):
+        work.motion[j] = 0.0
+        for i in range(d):
+            work.motion[j] += jacobian[i, j] * work.direction[i]
+        curvature += 2 * losses.stiffness[fit, j] * work.motion[j] * work.motion[j]
+    return curvature
+
+
+@helper
+def _walk(losses: Losses, task: Step, work: Work, curvature: float) -> bool:
+    """Go that way for as long as the loss falls, and pin what stops it. True if nothing did."""
+    fit, cube, jacobian, _, q, step = task
+    d, m = jacobian.shape
+    stop, edge, hit, arrival = 1.0, 1.0, -1, work.scratch
+    for i in range(d):
+        room = (work.direction[i] > 0) - cube[i] - step[i]
+        if abs(work.direction[i]) > 1e-13 and room / work.direction[i] < edge:
+            edge, hit = room / work.direction[i], i
+    for j in range(m):
+        work.wall[j] = -1
+        arrival[j] = np.inf
+    while True:
+        form = np.intp(0)
+        for j in range(m):
+            if work.wall[j] < 0 and not work.pinned[j] and abs(work.motion[j]) > 1e-9:
+                work.wall[j] = _wall(losses, fit, j, work.segment[j], work.motion[j] > 0)
+                arrival[j] = (losses.knots[work.wall[j]] - q[j]) / work.motion[j]
+            form = j if arrival[j] < arrival[form] else form
+        reach, wall, rising = arrival[form], work.wall[form], work.motion[form] > 0
+        if not (reach < stop and reach < edge):
+            reach = stop if stop < edge else edge
+            if hit >= 0 and edge <= stop:
+                work.bound[hit] = 1 if work.direction[hit] > 0 else -1
+            break
+        # Each knot passed makes the slope steeper, and brings the stop nearer.
+        jump = _line(losses, fit, form, wall)[0] - _line(losses, fit, form, wall - 1)[0]
+        stop -= losses.weight[fit] * jump * abs(work.motion[form]) / curvature
+        if stop <= reach:
+            work.pinned[form] = 1 if rising else -1
+            break
+        work.segment[form], work.wall[form] = wall if rising else wall - 1, -1
+    for i in range(d):
+        step[i] += reach * work.direction[i]
+    for j in range(m):
+        q[j] += reach * work.motion[j]
+    return reach >= 1
+
+
+@helper
+def _release(losses: Losses, task: Step, work: Work) -> bool:
+    """Free the pin or bound that holds back the most. False if none does."""
+    fit, _, jacobian, damping, q, step = task
+    d, m = jacobian.shape
+    most, chosen, beyond = 1e-11, -1, 0
+    for j in range(m):
+        if work.pinned[j]:
+            wall = _wall(losses, fit, j, work.segment[j], work.pinned[j] > 0)
+            force = work.force[j] - 2 * losses.stiffness[fit, j] * (q[j] - losses.centre[fit, j])
+            for side, knot in ((1, wall), (-1, wall - 1)):
+                gain = side * (force - losses.weight[fit] * _line(losses, fit, j, knot)[0])
+                if gain > most:
+                    most, chosen, beyond = gain, j, knot
+    for i in range(d):
+        pull, size = damping[i] * step[i], 1.0
+        for j in range(m):
+            pull += jacobian[i, j] * work.force[j]
+            size += abs(jacobian[i, j])
+        if work.bound[i] * pull / size > most:
+            most, chosen = work.bound[i] * pull / size, m + i
+    if chosen >= m:
+        work.bound[chosen - m] = 0
+    elif chosen >= 0:
+        work.pinned[chosen], work.segment[chosen] = 0, beyond
+    return chosen >= 0
 
 
 @helper

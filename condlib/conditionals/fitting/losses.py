@@ -17,7 +17,7 @@ RESOLUTION = 2.0**-24
 
 class Losses(NamedTuple):
     knots: np.ndarray  # the distinct answers to each task and form, sorted, between −∞ and ∞
-    count: np.ndarray  # per knot, how many of those answers are at or below it
+    below: np.ndarray  # per knot, how many of those answers are at or below it
     total: np.ndarray  # per knot, the sum of those answers
     first: np.ndarray  # (fits, forms): where −∞ stands in `knots`
     last: np.ndarray  # (fits, forms): where ∞ stands
@@ -46,7 +46,7 @@ def sample_losses(samples: np.ndarray) -> Losses:
 
 def squared(losses: Losses) -> Losses:
     """The mean squared error over the same training answers, up to a constant and a factor."""
-    size = losses.count[losses.last] - (~np.isnan(losses.held_out)).sum(axis=2)
+    size = losses.below[losses.last] - (~np.isnan(losses.held_out)).sum(axis=2)
     mean = (losses.total[losses.last] - np.nansum(losses.held_out, axis=2)) / np.maximum(size, 1)
     # A fiftieth makes its slopes like those of the absolute error, which the search is set for.
     stiffness = size * losses.weight[:, None] / 50

@@ -50,7 +50,7 @@ def _pulled(losses: Losses, goal: float) -> Losses:
 
     return Losses(
         knots=np.append(losses.knots, [-np.inf, np.inf]),
-        count=np.append(losses.count, [0, 0]),
+        below=np.append(losses.below, [0, 0]),
         total=np.append(losses.total, [0, 0]),
         first=extend(losses.first, len(losses.knots)),
         last=extend(losses.last, len(losses.knots) + 1),

@@ -22,11 +22,12 @@ class Effort(NamedTuple):
     samples: int  # points tried for the atlas
     zoom: float  # how far the ends of the scale are stretched, in points per logit
     starts: int  # the most descents per fit
-    kick_within: float  # how much worse a restart on a bound may be, in points of error
+    gap: float  # how much worse than the best a start may be, in points of error
+    kick_within: float  # the same for a restart from a bound
 
 
-QUICK = Effort(samples=40_000, zoom=0, starts=12, kick_within=0.5)
-THOROUGH = Effort(samples=100_000, zoom=4, starts=48, kick_within=np.inf)
+QUICK = Effort(samples=40_000, zoom=0, starts=12, gap=1.5, kick_within=2)
+THOROUGH = Effort(samples=100_000, zoom=4, starts=48, gap=2.5, kick_within=np.inf)
 
 
 def best_parameters(model: Model, losses: Losses, n_jobs: int | None = None) -> np.ndarray:
@@ -63,11 +64,11 @@ def _search(
 ) -> np.ndarray:
     points, halves, places = _atlas(model, effort)
     chosen = np.full((len(fits), effort.starts), -1)
-    kernels.choose_starts(losses, fits, halves, places, chosen)
+    kernels.choose_starts(losses, fits, halves, places, effort.gap, chosen)
     starts, use = points[chosen], chosen >= 0
     if known is not None:
         starts[:, -1], use[:, -1] = known, True
-    best = descend(model.predict_from_cube, losses, fits, starts, use)
+    best = descend(model.predict_from_cube, losses, fits, starts, use, rounds=50)
 
     # A parameter can be idle at one optimum and open the way to a better one from a bound.
     d, kick = model.dimensions, np.arange(2 * model.dimensions)

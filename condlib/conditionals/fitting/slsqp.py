@@ -1,7 +1,5 @@
 """One local SLSQP fit to one person's answers, which is what reproduces the paper's numbers."""
 
-from functools import lru_cache
-
 import numpy as np
 from scipy.optimize import minimize
 
@@ -13,7 +11,6 @@ STEP = np.sqrt(np.finfo(float).eps)  # SciPy's own step for SLSQP's finite diffe
 Answers = tuple[tuple[int, float], ...]  # (form, response) pairs
 
 
-@lru_cache(maxsize=20_000)
 def fit_person(model: Model, answers: Answers, start: float, clip: bool, power: int) -> np.ndarray:
     """Minimise Σ |equation − answer|^power on the 0-1 scale, ignoring the valid region.
 

@@ -1,0 +1,1 @@
+"""The questions that the notebooks ask, as functions from tidy tables to tidy tables."""

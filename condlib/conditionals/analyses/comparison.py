@@ -1,0 +1,119 @@
+"""Comparing scores: across protocols, with the paper, among variants, and as a person is seen."""
+
+import pandas as pd
+
+from condlib.conditionals.analyses import reported
+from condlib.conditionals.data import GROUP, TASK, groups, present
+from condlib.conditionals.evaluation import BASELINES, Models, Result, leave_one_out
+from condlib.conditionals.parallel import run_all
+from condlib.conditionals.protocols import PROTOCOLS, Adaptive
+from condlib.conditionals.reading import check_responses
+from condlib.conditionals.theories import PAPER_MODELS, VARIANTS
+from condlib.errors import InputError, check_choice, check_count
+
+FAMILY = {model: family for family, models in VARIANTS.items() for model in models}
+TIE = 0.05  # scores this close differ only in how equally good fits were settled
+
+
+def compare(
+    data: pd.DataFrame,
+    models: Models | None,
+    protocol: str = "both",
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> list[Result]:
+    """One result per protocol. "both" is published and pooled."""
+    check_choice("protocol", protocol, ["both", *PROTOCOLS])
+    protocols = ["published", "pooled"] if protocol == "both" else [protocol]
+    return [leave_one_out(data, models, one, seed=seed, n_jobs=n_jobs) for one in protocols]
+
+
+def gather(results: list[Result], table: str) -> pd.DataFrame:
+    """One of the results' tables, for all of them."""
+    return pd.concat([getattr(result, table) for result in results], ignore_index=True)
+
+
+def leaders(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the best cognitive model of each group and protocol, and of those that tie."""
+    rivals = scores[~scores["model"].isin(BASELINES)]
+    rivals = rivals if len(rivals) else scores
+    best = rivals.groupby(present(scores, [*GROUP, "protocol"]))["mae"].transform("min")
+    return rivals[rivals["mae"] <= best + TIE]
+
+
+def beside_figure4(scores: pd.DataFrame) -> pd.DataFrame:
+    """The errors that the paper states, and ours, wherever the models for them were run."""
+    rows = []
+    for paper in reported.FIGURE4.to_dict("records"):
+        group = {name: paper[name] for name in ("experiment", "instruction")}
+        rest = [model for model in PAPER_MODELS if model != paper["model"]]
+        for protocol, ours in scores.merge(pd.DataFrame([group])).groupby("protocol", sort=False):
+            mae = ours.set_index("model")["mae"]
+            for name, models, value in [
+                (paper["model"], [paper["model"]], paper["best"]),
+                ("mean of the other three", rest, paper["others"]),
+            ]:
+                if set(models) <= set(mae.index):
+                    rows.append([*group.values(), protocol, name, value, mae[models].mean()])
+    columns = ["experiment", "instruction", "protocol", "model", "paper", "ours"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def variant_ranking(scores: pd.DataFrame) -> pd.DataFrame:
+    """Each variant's mean score over the groups. The lowest of its family is `chosen`."""
+    variants = scores.assign(family=scores["model"].map(FAMILY)).dropna(subset="family")
+    if variants.empty:
+        raise InputError(f"models must include a variant: {', '.join(FAMILY)}.")
+    means = variants.groupby(["protocol", "family", "model"], sort=False, as_index=False)[
+        "mae"
+    ].mean()
+    best = means.groupby(["protocol", "family"])["mae"].idxmin()
+    return means.assign(chosen=means.index.isin(best))
+
+
+def nested_selection(
+    data: pd.DataFrame, protocol: str = "pooled", blocks: int = 10, n_jobs: int | None = None
+) -> pd.DataFrame:
+    """Each family's score when its variant is chosen without the people on whom it is scored.
+
+    Each group is dealt into blocks. A block's variant is the one with the best leave-one-out score
+    among everybody else. `on_test` is the score of the variant that is best on all the data.
+    """
+    check_count("blocks", blocks, least=2)
+    whole = leave_one_out(data, list(FAMILY), protocol, n_jobs=n_jobs)
+    answers, group = whole.folds.answers, present(whole.errors, GROUP)
+    people = whole.errors[[*group, "participant"]].drop_duplicates()
+    people = people.assign(block=people.groupby(group).cumcount() % blocks)
+    block = answers.merge(people[[*present(answers, people), "block"]], how="left")["block"]
+    numbers = sorted(people["block"].unique())
+    jobs = [(answers[block != number], protocol) for number in numbers]
+    # Under `published` the people's fits are already known here, and workers would redo them.
+    winners = run_all(_winners, jobs, "selecting", 1 if protocol == "published" else n_jobs)
+    chosen = pd.concat(table.assign(block=n) for n, table in zip(numbers, winners, strict=True))
+    held_out = whole.errors.merge(people).merge(chosen).groupby([*group, "family"], as_index=False)
+    on_test = whole.scores.merge(variant_ranking(whole.scores).query("chosen")[["family", "model"]])
+    return (
+        on_test[[*group, "protocol", "family", "model", "mae"]]
+        .rename(columns={"mae": "on_test"})
+        .merge(held_out.agg(nested=("mae", "mean"), variants_used=("model", "nunique")))
+    )
+
+
+def _winners(data: pd.DataFrame, protocol: str) -> pd.DataFrame:
+    errors = leave_one_out(data, list(FAMILY), protocol, n_jobs=1).errors
+    scores = errors.groupby(present(errors, [*GROUP, "protocol", "model"]), as_index=False)["mae"]
+    return variant_ranking(scores.mean()).query("chosen")[["family", "model"]]
+
+
+def learning_curve(
+    data: pd.DataFrame, models: Models, counts: list[int], seed: int = 0, n_jobs: int | None = None
+) -> pd.DataFrame:
+    """Adaptive scores by `tasks_seen`, up to the most other tasks that anyone answered."""
+    tables = []
+    for _, rows in groups(check_responses(data)):
+        folds = rows.drop_duplicates(present(rows, ["participant", *TASK]))
+        most = int(folds["participant"].value_counts().max()) - 1
+        for count in sorted({min(count, most) for count in counts}):
+            result = leave_one_out(rows, models, Adaptive(count, seed), seed=seed, n_jobs=n_jobs)
+            tables.append(result.scores.assign(tasks_seen=count))
+    return pd.concat(tables, ignore_index=True)

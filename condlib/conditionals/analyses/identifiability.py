@@ -1,0 +1,74 @@
+"""What four answers can and cannot tell about a model and its parameters."""
+
+import numpy as np
+import pandas as pd
+
+from condlib.conditionals.evaluation import Models, Result, resolve, resolve_one
+from condlib.conditionals.fitting.losses import sample_losses
+from condlib.conditionals.fitting.ranges import identified, parameter_ranges
+from condlib.conditionals.labels import listed
+from condlib.conditionals.protocols import Published
+from condlib.conditionals.theories import epsilon_mmt, oaksford_chater
+
+
+def equivalence_gap(tables: int = 100_000, seed: int = 0) -> float:
+    """The largest difference, in points, between the two Bayesian models over random 2×2 tables."""
+    _, p2, p3, p4 = cells = epsilon_mmt.from_cube(np.random.default_rng(seed).random((3, tables)))
+    margins = np.array([p3 + p4, p2 + p4, p3 / (p3 + p4)])
+    return float(np.abs(epsilon_mmt.predict(cells) - oaksford_chater.predict(margins)).max())
+
+
+def structure(models: Models, points: int = 200, seed: int = 0) -> pd.DataFrame:
+    """Per model: its free parameters, how many combinations of them four answers determine (the
+    rank of its Jacobian), and which parameters are identified at most interior points.
+    """
+    rows = []
+    for model in (resolve_one(one or name) for name, one in resolve(models).items()):
+        cube = np.random.default_rng(seed).uniform(0.2, 0.8, (model.dimensions, points))
+        predictions = model.predict_from_cube(cube)
+        slopes = [
+            (model.predict_from_cube(cube + 1e-6 * axis[:, None]) - predictions) / 1e-6
+            for axis in np.eye(model.dimensions)
+        ]
+        rank = np.linalg.matrix_rank(np.reshape(slopes, (-1, 4, points)).T, tol=1e-2).max()
+        known = identified(model, predictions.T).mean(axis=1) > 0.5
+        names = np.array(list(model.bounds))
+        rows.append(
+            [model.name, model.dimensions, rank, *(", ".join(names[k]) for k in (known, ~known))]
+        )
+    return pd.DataFrame(
+        rows, columns=["model", "free", "determined", "identified", "not identified"]
+    )
+
+
+def equally_good(result: Result) -> pd.DataFrame:
+    """Each fold's parameters, with their range from `low` to `high` over equally good fits.
+
+    Under `published` these are the averages of the training participants' own ranges, taken over
+    each one's best fits within the valid region.
+    """
+    folds, protocol, ranges = result.folds, result.protocol, []
+    for model in result.fitted:
+        if isinstance(protocol, Published):
+            own = parameter_ranges(model, sample_losses(folds.patterns[..., None]))
+            ends = np.array([folds.others(end, protocol.average) for end in own])
+        else:
+            ends = parameter_ranges(model, protocol.losses(folds, None))
+        ranges.append(ends.reshape(2, -1))
+    low, high = np.hstack(ranges)
+    return result.estimates.assign(low=low, high=high)
+
+
+def unidentified_notice(parameters: pd.DataFrame) -> str:
+    """Which fitted parameters should not be interpreted, in a sentence."""
+    share = 1 - parameters.groupby(["model", "parameter"], sort=False)["identified"].mean()
+    notes = [
+        f"{model}: {listed(f'{name} ({value:.0%})' for (_, name), value in rows.items())}"
+        for model, rows in share[share >= 0.005].groupby("model", sort=False)
+    ]
+    if not notes:
+        return "No fitted parameter is unidentified in more than 0.5% of its fits."
+    return (
+        "Not identified, since other values predict the same answers (share of fits): "
+        f"{'; '.join(notes)}."
+    )

@@ -1,0 +1,77 @@
+"""The same comparison under other defensible analysis choices."""
+
+from itertools import product
+
+import pandas as pd
+
+from condlib.conditionals.data import GROUP, present
+from condlib.conditionals.evaluation import BASELINES, Models, leave_one_out
+from condlib.conditionals.protocols import Pooled, Protocol, Published
+
+
+def choices(factorial: bool = False) -> list[tuple[str, Protocol]]:
+    """Named protocols: each choice changed alone, or every combination of them."""
+    protocols: list[Protocol] = [
+        Published(start, clip, squared, average)
+        for average, squared, clip, start in product(
+            ["mean", "median"], [False, True], [False, True], [0.5, 0.25, 0.75]
+        )
+    ]
+    named = [(_changes(protocol), protocol) for protocol in [*protocols, Pooled(), Pooled(True)]]
+    return [
+        (", ".join(changes) or "default", p)
+        for changes, p in named
+        if factorial or len(changes) < 2
+    ]
+
+
+def across_choices(
+    data: pd.DataFrame,
+    models: Models | None = None,
+    *,
+    with_excluded: pd.DataFrame | None = None,
+    factorial: bool = False,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Scores under each `choice`, with each model's `rank` and distance `behind` the best.
+
+    `with_excluded` is the data with the excluded participants put back.
+    """
+    runs = [(name, protocol, data) for name, protocol in choices(factorial)]
+    if with_excluded is not None:
+        runs += [
+            (f"{name}, exclusions undone".removeprefix("default, "), protocol, with_excluded)
+            for name, protocol, _ in runs
+            if factorial or name == "default"
+        ]
+    scores = pd.concat(
+        leave_one_out(rows, models, protocol, seed=seed, n_jobs=n_jobs).scores.assign(choice=name)
+        for name, protocol, rows in sorted(runs, key=lambda run: run[1].name == "pooled")
+    ).reset_index(drop=True)
+    mae = scores["mae"].mask(scores["model"].isin(BASELINES))
+    rivals = mae.groupby([scores[name] for name in present(scores, [*GROUP, "protocol", "choice"])])
+    return scores.assign(rank=rivals.rank(method="min"), behind=mae - rivals.transform("min"))
+
+
+def rounding_spread(
+    data: pd.DataFrame, models: Models, runs: int, n_jobs: int | None
+) -> pd.DataFrame:
+    """The range of `published` scores when the starting point moves by billionths."""
+    scores = pd.concat(
+        leave_one_out(data, models, Published(start=0.5 + run * 1e-9), n_jobs=n_jobs).scores
+        for run in range(runs)
+    )
+    spread = scores.groupby([*present(scores, GROUP), "model"], sort=False)["mae"]
+    return spread.agg(lowest="min", highest="max").reset_index()
+
+
+def _changes(protocol: Protocol) -> list[str]:
+    words = {
+        "start": "start at {}",
+        "clip": "clipped in the fit",
+        "squared": "squared loss",
+        "average": "{} of parameters",
+    }
+    default = vars(type(protocol)())
+    return [words[name].format(v) for name, v in vars(protocol).items() if v != default[name]]

@@ -1,0 +1,1 @@
+"""Figures. Each function draws tables that it is given, and returns the figure."""
