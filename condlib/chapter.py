@@ -18,6 +18,8 @@ from condlib.errors import check_choice
 from condlib.output import write_table
 from condlib.style import save_figure, use_style
 
+DOLLAR = "<span>&#36;</span>"  # which MathJax cannot pair into a formula
+
 
 def begin() -> None:
     """Set the style, and refuse a papermill parameter that the notebook does not declare."""
@@ -37,12 +39,13 @@ def say(text: str) -> None:
 
 def plain(text: object) -> str:
     """Escape text so that Markdown shows it as it is: no HTML, links, emphasis or formulas."""
-    return re.sub(r"[<>&\\`*_\[\]$#|~\n]", lambda match: f"&#{ord(match[0])};", str(text))
+    escaped = re.sub(r"[<>&\\`*_\[\]#|~\n]", lambda match: f"&#{ord(match[0])};", str(text))
+    return escaped.replace("$", DOLLAR)
 
 
 def answer(headline: str, detail: str = "") -> None:
-    """State the notebook's answer. The paper's abstract collects the headlines that are not empty."""
-    text = f"> **Answer.** {headline} {detail}"
+    """State the notebook's answer. The paper's abstract collects the headlines, if any."""
+    text = " ".join(filter(None, ["> **Answer.**", headline, detail]))
     display(Markdown(text), metadata={"condlib": {"finding": headline}})
 
 
@@ -58,7 +61,7 @@ def figure(fig: Figure, name: str, numbers: pd.DataFrame | None, caption: str, a
         metadata={"image/png": {"alt": alt, "width": round(110 * fig.get_figwidth())}},
         raw=True,
     )
-    display(Markdown(f"*Figure.* {caption}"), metadata={"condlib": {"caption": name}})
+    display(Markdown(f"*Figure.* {caption}"), metadata={"condlib": {"caption": caption}})
 
 
 def table(frame: pd.DataFrame, caption: str, name: str | None = None, digits: int = 2) -> None:
@@ -82,12 +85,17 @@ def reproduction(values: Mapping[str, tuple[float, float]], caption: str, digits
 
 
 def _table_bundle(frame: pd.DataFrame, caption: str, digits: int) -> dict[str, str]:
+    words = frame.map(lambda cell: isinstance(cell, str) and cell[:1].isalpha()).any()
+    classes = [f"text{n}" for n, wordy in enumerate(words, start=1) if wordy]  # to align left
     markup = frame.rename_axis(columns=[None] * frame.columns.nlevels).to_html(
-        index=False, border=0, na_rep="", float_format=lambda value: f"{value:z,.{digits}f}"
+        index=False,
+        border=0,
+        classes=classes,
+        na_rep="",
+        float_format=lambda value: f"{value:z,.{digits}f}",
     )
     markup = markup.replace(">", f"><caption>{html.escape(caption)}</caption>", 1)
-    # A span around each dollar sign keeps MathJax from pairing them into a formula.
-    markup = markup.replace("$", "<span>$</span>")
+    markup = markup.replace("$", DOLLAR)
     return {"text/html": f'<div class="table">{markup}</div>', "text/plain": caption}
 
 

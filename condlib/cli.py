@@ -1,5 +1,6 @@
 """The command line: argument parsing only."""
 
+import ast
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -28,8 +29,6 @@ def reproduce(
 
     -p KEY VALUE sets a parameter in every chosen notebook that declares it.
     """
-    import yaml
-
     from condlib import reproduce as runner
 
     # Typer has no repeatable option of two values.
@@ -42,8 +41,16 @@ def reproduce(
             raise typer.BadParameter("-p needs a KEY and a VALUE.")
         else:
             key, value, *rest = rest
-            parameters[key] = yaml.safe_load(value)
+            parameters[key] = _value(value)
     runner.reproduce(names, out, parameters)
+
+
+def _value(text: str) -> object:
+    """A number, True, False, None or a [list], as in Python. Anything else is text."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return {"true": True, "false": False}.get(text, text)
 
 
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Name this column.")]

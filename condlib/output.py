@@ -1,11 +1,13 @@
 """Writing results: tables that are safe to open, and folders that are never half written."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+
+from condlib.errors import InputError
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
@@ -17,14 +19,19 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
+def staged(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a scratch folder, whose files move into `folder` only if the block succeeds."""
     # Staging on the same file system makes each move atomic.
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. Choose a folder with --out.")
     with tempfile.TemporaryDirectory(prefix=".condlib-", dir=nearest) as name:
         scratch = Path(name).absolute()
         yield scratch
         moves = {p: folder / p.relative_to(scratch) for p in scratch.rglob("*") if p.is_file()}
+        clashes = {p.resolve() for p in moves.values()} & {p.resolve() for p in inputs}
+        if clashes:
+            raise InputError(f"{min(clashes)} is an input. Choose another folder with --out.")
         for target in moves.values():
             target.parent.mkdir(parents=True, exist_ok=True)
         for source, target in moves.items():

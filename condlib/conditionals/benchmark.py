@@ -90,8 +90,6 @@ def write_results(
 
 def check_free(out: Path, inputs: Sequence[Path]) -> None:
     """Only an earlier run's results may be replaced, and only if nobody has changed them."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file. Choose a folder with --out.")
     try:
         earlier = json.loads((out / RECORD).read_bytes())
         ours = {name for name in OUTPUTS if earlier["outputs"][name] == _sha256(out / name)}

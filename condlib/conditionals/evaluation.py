@@ -74,7 +74,7 @@ class Result:
 
     @cached_property
     def parameters(self) -> pd.DataFrame:
-        """The estimates, and whether each is `identified`: if not, other values predict the same."""
+        """The estimates, and whether each is `identified` (no other value predicts the same)."""
         trained = self.folds.losses.stiffness > 0
         flags = [
             identified(model, np.where(trained, self.predicted[model.name], np.nan)).ravel()
@@ -139,11 +139,11 @@ def default_models(protocol: str) -> list[str]:
     return [*PAPER_MODELS, *(BASELINES if protocol == "adaptive" else BASELINES[1:])]
 
 
-def resolve_one(model: str | Model) -> Model:
-    """One checked cognitive model, given by name or as it is."""
-    ((name, found),) = resolve([model]).items()
+def cognitive(models: Models) -> list[Model]:
+    """The checked models that have parameters, without any baselines."""
+    found = [model for model in resolve(models).values() if model]
     if not found:
-        raise InputError(f"{name} is a baseline, and this needs a model with parameters.")
+        raise InputError("This needs a model with parameters, and baselines have none.")
     return found
 
 

@@ -9,27 +9,26 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from condlib.conditionals.data import FORMS, TASK, groups, present
-from condlib.conditionals.evaluation import Models, resolve
+from condlib.conditionals.evaluation import Models, cognitive
 from condlib.conditionals.fitting.losses import sample_losses
 from condlib.conditionals.fitting.search import best_parameters
 from condlib.conditionals.labels import label
 from condlib.conditionals.plots.answers import prediction_panel
 from condlib.conditionals.reading import check_responses
-from condlib.conditionals.theories import MODELS
-from condlib.errors import InputError
+from condlib.conditionals.theories import MODELS, PAPER_MODELS
+
+EVERY_MODEL = tuple(dict.fromkeys([*PAPER_MODELS, *MODELS]))
 
 
 class Explorer:
     """Menus for a group, task and model, a slider per parameter, and a button for the best fit."""
 
-    def __init__(self, data: pd.DataFrame, models: Models = tuple(MODELS)) -> None:
+    def __init__(self, data: pd.DataFrame, models: Models = EVERY_MODEL) -> None:
         self.tasks = {
             name: {", ".join(key): one for key, one in rows.groupby(present(rows, TASK))}
             for name, rows in groups(check_responses(data))
         }
-        choices = {label(name): model for name, model in resolve(models).items() if model}
-        if not choices:
-            raise InputError("models must include one with parameters.")
+        choices = {label(model.name): model for model in cognitive(models)}
         self.group = widgets.Dropdown(options=list(self.tasks), description="Group")
         self.task = widgets.Dropdown(options=list(self.tasks[self.group.value]), description="Task")
         self.model = widgets.Dropdown(options=choices, description="Model")

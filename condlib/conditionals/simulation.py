@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from condlib.conditionals.data import FORMS
-from condlib.conditionals.evaluation import resolve_one
+from condlib.conditionals.evaluation import cognitive
 from condlib.conditionals.model import Model
 from condlib.errors import InputError, check_count, check_range
 
@@ -27,7 +27,7 @@ def simulate(
     parameters: each parameter's value, or its values per task. By default they are drawn evenly
         from their valid ranges. They come back in the columns `true_<name>`.
     """
-    model = resolve_one(model)
+    (model,) = cognitive([model])
     check_count("participants", participants, least=2)
     check_count("tasks", tasks)
     check_count("seed", seed, least=0)

@@ -1,5 +1,7 @@
 """Comparing scores: across protocols, with the paper, among variants, and as a person is seen."""
 
+from typing import Any
+
 import pandas as pd
 
 from condlib.conditionals.analyses import reported
@@ -72,7 +74,7 @@ def variant_ranking(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def nested_selection(
-    data: pd.DataFrame, protocol: str = "pooled", blocks: int = 10, n_jobs: int | None = None
+    data: pd.DataFrame, protocol: str = "pooled", blocks: int = 5, n_jobs: int | None = None
 ) -> pd.DataFrame:
     """Each family's score when its variant is chosen without the people on whom it is scored.
 
@@ -106,9 +108,12 @@ def _winners(data: pd.DataFrame, protocol: str) -> pd.DataFrame:
 
 
 def learning_curve(
-    data: pd.DataFrame, models: Models, counts: list[int], seed: int = 0, n_jobs: int | None = None
+    data: pd.DataFrame, models: Models, counts: Any, seed: int = 0, n_jobs: int | None = None
 ) -> pd.DataFrame:
     """Adaptive scores by `tasks_seen`, up to the most other tasks that anyone answered."""
+    counts = list(counts) if isinstance(counts, list | tuple | range) and counts else [counts]
+    for count in counts:
+        check_count("tasks_seen", count, least=0)
     tables = []
     for _, rows in groups(check_responses(data)):
         folds = rows.drop_duplicates(present(rows, ["participant", *TASK]))

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from condlib.conditionals.evaluation import Models, Result, resolve, resolve_one
+from condlib.conditionals.evaluation import Models, Result, cognitive
 from condlib.conditionals.fitting.losses import sample_losses
 from condlib.conditionals.fitting.ranges import identified, parameter_ranges
-from condlib.conditionals.labels import listed
+from condlib.conditionals.labels import label, listed
 from condlib.conditionals.protocols import Published
 from condlib.conditionals.theories import epsilon_mmt, oaksford_chater
 
@@ -23,7 +23,7 @@ def structure(models: Models, points: int = 200, seed: int = 0) -> pd.DataFrame:
     rank of its Jacobian), and which parameters are identified at most interior points.
     """
     rows = []
-    for model in (resolve_one(one or name) for name, one in resolve(models).items()):
+    for model in cognitive(models):
         cube = np.random.default_rng(seed).uniform(0.2, 0.8, (model.dimensions, points))
         predictions = model.predict_from_cube(cube)
         slopes = [
@@ -32,7 +32,7 @@ def structure(models: Models, points: int = 200, seed: int = 0) -> pd.DataFrame:
         ]
         rank = np.linalg.matrix_rank(np.reshape(slopes, (-1, 4, points)).T, tol=1e-2).max()
         known = identified(model, predictions.T).mean(axis=1) > 0.5
-        names = np.array(list(model.bounds))
+        names = np.array([label(name) for name in model.bounds])
         rows.append(
             [model.name, model.dimensions, rank, *(", ".join(names[k]) for k in (known, ~known))]
         )

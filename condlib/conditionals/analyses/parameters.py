@@ -6,22 +6,13 @@ from condlib.conditionals.analyses import reported
 from condlib.conditionals.data import GROUP, present
 from condlib.errors import InputError
 
-ROW = ["experiment", "instruction", "conditional_type"]
 EXCHANGE = {"counterlogical": "neutral", "neutral": "counterlogical"}
 
 # Each effect: the parameters that should show it, and the cells where they are higher and lower.
 EFFECTS = {
-    "Instruction": (
-        ["p3", "epsilon", "e"],
-        ("inductive", "counterlogical"),
-        ("deductive", "counterlogical"),
-    ),
-    "Alternatives": (["p2", "a"], ("inductive", "prological"), ("inductive", "counterlogical")),
-    "Disablers": (
-        ["p3", "epsilon", "e"],
-        ("inductive", "counterlogical"),
-        ("inductive", "prological"),
-    ),
+    "Instruction": (["p3", "epsilon", "e"], "inductive counterlogical", "deductive counterlogical"),
+    "Alternatives": (["p2", "a"], "inductive prological", "inductive counterlogical"),
+    "Disablers": (["p3", "epsilon", "e"], "inductive counterlogical", "inductive prological"),
 }
 
 
@@ -69,17 +60,25 @@ def distances(table: pd.DataFrame) -> pd.DataFrame:
     return readings.agg(values="size", mean="mean", largest="max").reset_index()
 
 
-def effects(table: pd.DataFrame, column: str = "median") -> pd.DataFrame:
-    """The contrasts that the paper reads from Table 6. Each is positive if it goes its way."""
-    cells = table.pivot_table(
-        column, ["protocol", "experiment", "model", "parameter"], ROW[1:], sort=False
-    )
-    rows = [
-        (effect, *key, row[higher] - row[lower])
-        for effect, (names, higher, lower) in EFFECTS.items()
-        for key, row in cells.iterrows()
-        if key[2:] in reported.TABLE6_PARAMETERS
-        and key[3] in names
-        and {higher, lower} <= set(cells)
-    ]
-    return pd.DataFrame(rows, columns=["effect", *cells.index.names, "difference"])
+def effects(table: pd.DataFrame, higher: str = "median", lower: str = "median") -> pd.DataFrame:
+    """The contrasts that the paper reads from Table 6. Each is positive if it goes its way.
+
+    `higher` and `lower` name the columns to use for the cells that should be higher and lower.
+    """
+    table = table.merge(pd.DataFrame(reported.TABLE6_PARAMETERS, columns=["model", "parameter"]))
+    key, contrasts = ["protocol", "experiment", "model", "parameter"], []
+    cell = table["instruction"] + " " + table["conditional_type"]
+    for effect, (names, high_cell, low_cell) in EFFECTS.items():
+        shows = table["parameter"].isin(names)
+        high, low = (table[shows & (cell == one)].set_index(key) for one in (high_cell, low_cell))
+        difference = (high[higher] - low[lower]).dropna()
+        contrasts.append(difference.reset_index(name="difference").assign(effect=effect))
+    return pd.concat(contrasts, ignore_index=True)
+
+
+def between_people(estimates: pd.DataFrame) -> pd.DataFrame:
+    """The 10th (`low`) and 90th (`high`) percentile of people's median parameters."""
+    key = present(estimates, [*GROUP, "model", "parameter"])
+    people = estimates.groupby([*key, "participant"], sort=False)["value"].median()
+    spread = people.groupby(key, sort=False)
+    return pd.DataFrame({"low": spread.quantile(0.1), "high": spread.quantile(0.9)}).reset_index()

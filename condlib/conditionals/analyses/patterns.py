@@ -10,7 +10,6 @@ from condlib.conditionals.evaluation import Result
 from condlib.conditionals.fitting.losses import sample_losses
 from condlib.conditionals.fitting.search import best_parameters
 from condlib.conditionals.model import Model
-from condlib.errors import InputError
 
 CORNERS = np.array(list(product([100.0, 0.0], repeat=4)))
 
@@ -23,8 +22,6 @@ def distance(model: Model, patterns: np.ndarray) -> np.ndarray:
 
 def out_of_reach(result: Result) -> pd.DataFrame:
     """Per person, task and model: the pattern's `distance`, and the held-out `error` on it."""
-    if not result.fitted:
-        raise InputError("models must include one with parameters.")
     folds = result.folds
     tables = [
         folds.keys.assign(

@@ -7,11 +7,11 @@ import pandas as pd
 
 from condlib.conditionals.analyses.comparison import leaders
 from condlib.conditionals.data import groups
-from condlib.conditionals.evaluation import Models, leave_one_out, resolve
+from condlib.conditionals.evaluation import Models, cognitive, leave_one_out
 from condlib.conditionals.model import Model
 from condlib.conditionals.parallel import run_all
 from condlib.conditionals.simulation import simulate
-from condlib.errors import InputError, check_choice, check_count
+from condlib.errors import check_choice, check_count
 
 
 def recover(
@@ -33,9 +33,7 @@ def recover(
     """
     check_choice("truth", truth, ["fitted", "random"])
     check_count("studies", studies)
-    rivals = [model for model in resolve(models).values() if model]
-    if not rivals:
-        raise InputError("models must include one with parameters.")
+    rivals = cognitive(models)
     fits = [leave_one_out(rows, [*rivals, "mfa"]) for _, rows in groups(data)]
     seeds = iter(np.random.SeedSequence(seed).generate_state(studies * len(rivals)))
     jobs = []
@@ -45,7 +43,7 @@ def recover(
             given = dict(zip(model.bounds, real.fitted[model][:, first], strict=True))
             simulated = simulate(
                 model,
-                participants or round(sizes.mean()),
+                round(sizes.mean()) if participants is None else participants,
                 len(first),
                 noise=real.scores["mae"].iloc[-1],
                 parameters=given if truth == "fitted" else None,

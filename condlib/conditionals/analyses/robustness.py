@@ -34,7 +34,7 @@ def across_choices(
     seed: int = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """Scores under each `choice`, with each model's `rank` and distance `behind` the best.
+    """Scores under each `choice`, with each model's distance `behind` the best.
 
     `with_excluded` is the data with the excluded participants put back.
     """
@@ -51,7 +51,7 @@ def across_choices(
     ).reset_index(drop=True)
     mae = scores["mae"].mask(scores["model"].isin(BASELINES))
     rivals = mae.groupby([scores[name] for name in present(scores, [*GROUP, "protocol", "choice"])])
-    return scores.assign(rank=rivals.rank(method="min"), behind=mae - rivals.transform("min"))
+    return scores.assign(behind=mae - rivals.transform("min"))
 
 
 def rounding_spread(

@@ -28,8 +28,9 @@ def who_leads(scores: pd.DataFrame) -> str:
     for name, rows in groups(leaders(scores)):
         tie = " (tied)" * (len(rows) > 1)
         places.setdefault(listed(map(in_prose, rows["model"])) + tie, []).append(name)
-    if len(places) == 1 and sum(map(len, places.values())) > 1:
-        return f"{next(iter(places))} in every group"
+    if len(places) == 1:
+        ((models, names),) = places.items()
+        return models + " in every group" * (len(names) > 1)
     return "; ".join(f"{models} in {listed(names)}" for models, names in places.items())
 
 

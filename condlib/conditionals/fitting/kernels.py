@@ -227,7 +227,7 @@ def _walk(losses: Losses, task: Step, work: Work, curvature: float) -> bool:
         work.wall[j] = -1
         arrival[j] = np.inf
     while True:
-        form = np.intp(0)
+        form = 0
         for j in range(m):
             if work.wall[j] < 0 and not work.pinned[j] and abs(work.motion[j]) > 1e-9:
                 work.wall[j] = _wall(losses, fit, j, work.segment[j], work.motion[j] > 0)

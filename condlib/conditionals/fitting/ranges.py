@@ -27,7 +27,7 @@ def parameter_ranges(model: Model, losses: Losses) -> np.ndarray:
             return np.vstack([model.predict(theta), theta[i] / scale])
 
         for side, goal in enumerate([low / (high - low) - 1, high / (high - low) + 1]):
-            end = descend(outputs, _pulled(losses, goal), fits, best[:, None], use)
+            end = descend(outputs, _pulled(losses, goal), fits, best[:, None], use, rounds=60)
             ends[side, index] = model.from_cube(end.T)[index]
     return ends
 

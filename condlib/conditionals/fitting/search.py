@@ -51,9 +51,11 @@ def _minimise(model: Model, losses: Losses, fits: np.ndarray) -> np.ndarray:
     cube = _search(model, losses, fits, QUICK)
     predictions = model.predict_from_cube(cube.T).T
     misfit = loss_at(losses, fits, predictions) - loss_at(losses, fits, losses.centre[fits])
-    # Rival optima hide where a model fits badly, and in the corners of the scale.
+    # Rival optima hide where a model fits badly, in the corners of the scale, and where some
+    # parameter has no effect at all.
     cornered = (np.abs(predictions - 50) > 48).sum(axis=1) >= 2
-    hard = (misfit > 1) | (cornered & (misfit > 1e-3))
+    idle = (_kicks(model, losses, fits, cube)[1][:, 1:] < 1e-6).any(axis=1)
+    hard = (misfit > 1) | (cornered & (misfit > 1e-3)) | (idle & (misfit > 0.01))
     if hard.any():
         cube[hard] = _search(model, losses, fits[hard], THOROUGH, cube[hard])
     return cube
@@ -70,15 +72,26 @@ def _search(
         starts[:, -1], use[:, -1] = known, True
     best = descend(model.predict_from_cube, losses, fits, starts, use, rounds=50)
 
-    # A parameter can be idle at one optimum and open the way to a better one from a bound.
+    # A better optimum is often reached by first putting one parameter on a bound.
+    starts, rise = _kicks(model, losses, fits, best)
+    return descend(model.predict_from_cube, losses, fits, starts, rise < effort.kick_within)
+
+
+def _kicks(
+    model: Model, losses: Losses, fits: np.ndarray, cube: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each point, then its copies with one coordinate on a bound, and how much the loss rises.
+
+    The shapes are (fits, 1 + 2d, d) and (fits, 1 + 2d). A copy that has not moved rises by ∞.
+    """
     d, kick = model.dimensions, np.arange(2 * model.dimensions)
-    starts = np.repeat(best[:, None], 2 * d + 1, axis=1)
-    starts[:, kick + 1, kick // 2] = kick % 2
-    predictions = model.predict_from_cube(starts.reshape(-1, d).T).T
+    points = np.repeat(cube[:, None], 2 * d + 1, axis=1)
+    points[:, kick + 1, kick // 2] = kick % 2
+    predictions = model.predict_from_cube(points.reshape(-1, d).T).T
     loss = loss_at(losses, np.repeat(fits, 2 * d + 1), predictions).reshape(len(fits), -1)
-    use = (loss < loss[:, :1] + effort.kick_within) & (np.abs(starts - best[:, None]) > 1e-7).any(2)
-    use[:, 0] = True
-    return descend(model.predict_from_cube, losses, fits, starts, use)
+    rise = loss - loss[:, :1]
+    rise[:, 1:][(np.abs(points[:, 1:] - cube[:, None]) < 1e-7).all(axis=2)] = np.inf
+    return points, rise
 
 
 @lru_cache(maxsize=32)

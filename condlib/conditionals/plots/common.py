@@ -59,6 +59,11 @@ def panels(
     return figure, list(axes.flat[:count])
 
 
+def offset(protocol: str, protocols: list[str]) -> float:
+    """Where a protocol lies within a row that several share."""
+    return 0.44 * (protocols.index(protocol) - (len(protocols) - 1) / 2)
+
+
 def jitter(count: int, width: float = 0.25) -> np.ndarray:
     """Offsets that spread dots evenly, and are the same in every run."""
     return width * (2 * (np.arange(count) * 0.618034 % 1) - 1)

@@ -1,8 +1,13 @@
 """A diagram of each theory. They are schematic: the equations are the definition."""
 
+from functools import partial
+
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
 from condlib import style
 from condlib.conditionals.plots.common import COLOURS
@@ -40,13 +45,13 @@ def suppositional() -> Figure:
         "belief": (2.7, 1.5, "Believe it:\naccept MP"),
         "converse": (5.3, 2.1, "Add “If Y then X”:\naccept AC"),
         "inverse": (5.3, 1.15, "Add “If ¬X then ¬Y”:\naccept DA"),
-        "both": (8.3, 1.15, "With both, “If ¬Y then ¬X”:\naccept MT"),
+        "both": (8.3, 1.15, "With both, “If ¬Y then ¬X”:\naccept MT (K in all)"),
         "proof": (5.3, 0.2, "System 2 supposes X:\naccept MT"),
         "other proof": (8.3, 2.5, "System 2 supposes Y:\naccept DA"),
     }
     arrows = [("if", "belief", "b"), ("belief", "converse", "c"), ("belief", "inverse", "i")]
     arrows += [("belief", "proof", "s"), ("converse", "other proof", "s*")]
-    arrows += [("converse", "both", ""), ("inverse", "both", "K")]
+    arrows += [("converse", "both", ""), ("inverse", "both", "")]
     return _flow(boxes, arrows, COLOURS["suppositional_sequential"])[0]
 
 
@@ -92,14 +97,20 @@ def _flow(boxes: dict[str, Box], arrows: list[Arrow], colour: str) -> tuple[Figu
         ax.annotate(
             "", (0, 0.5), (1, 0.5), xycoords=drawn[end], textcoords=drawn[start], arrowprops=line
         )
-        # The label sits at the arrow's head, just outside the box that it leads to.
         ax.annotate(
             parameter,
-            (0, 0.5),
-            (-17, 4),
-            xycoords=drawn[end],
-            textcoords="offset points",
+            (0.5, 0.5),
+            xycoords=partial(_between, drawn[start], drawn[end]),
+            ha="center",
+            va="center",
             weight="bold",
             color=colour,
+            bbox={"facecolor": "white", "linewidth": 0, "pad": 1.5},
         )
     return figure, ax
+
+
+def _between(start: Text, end: Text, renderer: RendererBase) -> Bbox:
+    """The space that an arrow crosses, from one box's right side to the next one's left."""
+    left, right = start.get_window_extent(renderer), end.get_window_extent(renderer)
+    return Bbox([[left.x1, left.intervaly.mean()], [right.x0, right.intervaly.mean()]])

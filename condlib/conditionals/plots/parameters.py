@@ -13,6 +13,7 @@ from condlib.conditionals.plots.common import (
     colours,
     jitter,
     legend,
+    offset,
     panels,
     stripes,
 )
@@ -35,7 +36,7 @@ def median_panels(table: pd.DataFrame, folds: pd.DataFrame | None = None) -> Fig
                 ax.plot(
                     [cell["exchanged"]] * 2, [y - 0.45, y + 0.45], color=style.BLACK, linewidth=0.9
                 )
-            y += 0.42 * (protocols.index(cell["protocol"]) - (len(protocols) - 1) / 2)
+            y += offset(cell["protocol"], protocols)
             if folds is None:
                 ax.plot([cell["low"], cell["high"]], [y, y], color=colour[model], linewidth=1.6)
             else:

@@ -14,11 +14,12 @@ from condlib.conditionals.plots.common import (
     colours,
     jitter,
     legend,
+    offset,
     panels,
     stripes,
 )
 
-ERROR = "Mean absolute error (points on the 0-100 scale; lower is better)"
+ERROR = "Mean absolute error with 95% interval (points on the 0-100 scale; lower is better)"
 MOST_PANELS = 24
 MOST_DOTS = 300
 
@@ -26,53 +27,38 @@ MOST_DOTS = 300
 def score_panels(
     scores: pd.DataFrame, errors: pd.DataFrame, paper: pd.DataFrame | None = None
 ) -> Figure:
-    """Figure 4: a panel per protocol and group, with each person's error, and the mean."""
-    colour = colours(scores["model"])
-    row = {model: position for position, model in enumerate(colour)}
-    cells = [
-        (f"{fill(name[:75], 25)}\n{protocol}", rows)
-        for protocol, table in scores.groupby("protocol", sort=False)
-        for name, rows in groups(table)
-    ]
-    across = min(4, len(cells) // scores["protocol"].nunique())
-    figure, axes = panels(min(len(cells), MOST_PANELS), across, 0.5 + 0.27 * len(row))
-    key = present(scores, [*GROUP, "protocol"])
-    for ax, (title, rows) in zip(axes, cells, strict=False):
-        people = errors.merge(rows[key].head(1))
+    """Figure 4: a panel per group, with each person's error and the mean under each protocol."""
+    colour, protocols = colours(scores["model"]), list(scores["protocol"].unique())
+    row, cells = {model: y for y, model in enumerate(colour)}, list(groups(scores))
+    height = 0.4 + len(row) * (0.1 + 0.13 * len(protocols))
+    figure, axes = panels(min(len(cells), MOST_PANELS), 2, height)
+    for ax, (name, rows) in zip(axes, cells, strict=False):
+        group = rows[present(scores, GROUP)].head(1)
+        people = errors.merge(group).groupby(["protocol", "model"])["mae"]
+        stripes(ax, [label(model)[:40] for model in row])
         for score in rows.itertuples():
-            y, tint = row[score.model], colour[score.model]
-            own = people.loc[people["model"] == score.model, "mae"]
+            y, tint = row[score.model] + offset(score.protocol, protocols), colour[score.model]
+            own = people.get_group((score.protocol, score.model))
             own = own.iloc[:: 1 + len(own) // MOST_DOTS]
-            ax.scatter(own, y + jitter(len(own)), s=5, color=tint, alpha=0.3, linewidths=0)
-            ax.plot([score.low, score.high], [y, y], color=tint, linewidth=1.8)
-            ax.plot(score.mae, y, "o", color=tint, markeredgecolor="white", markersize=5.5)
-            ax.text(
-                1,
-                y,
-                f"{score.mae:.2f}",
-                transform=ax.get_yaxis_transform(),
-                va="center",
-                ha="right",
-                size=7,
-            )
-        stated = [] if paper is None else list(paper.merge(rows[key].head(1)).itertuples())
-        for value in stated:
+            ax.scatter(own, y + jitter(len(own), 0.15), s=5, color=tint, alpha=0.35, linewidths=0)
+            ax.plot([score.low, score.high], [y, y], color=tint, linewidth=1.4)
+            ax.plot(score.mae, y, color=tint, markersize=4.5, **PROTOCOL_LOOKS[score.protocol])
+            beside = ax.get_yaxis_transform()
+            ax.text(1.01, y, f"{score.mae:.2f}", transform=beside, va="center", size=7)
+        stated = pd.DataFrame() if paper is None else paper.merge(group).drop_duplicates("model")
+        for value in stated.itertuples():
             if value.model in row:
-                ax.plot(
-                    value.paper, row[value.model] - 0.36, "v", color=style.BLACK, markersize=3.5
-                )
+                y = row[value.model]
+                ax.vlines(value.paper, y - 0.5, y + 0.5, color=style.BLACK, linewidth=1, zorder=1)
             else:
-                ax.axvline(value.paper, color=style.GREY, linestyle=":", linewidth=0.8, zorder=0)
-        ax.set_title(title)
-    axes[0].set(xlim=(0, 1.32 * max(errors["mae"].max(), 1)), ylim=(len(row) - 0.5, -0.6))
-    axes[0].set_yticks(range(len(row)), [label(model)[:40] for model in row])
-    entries: dict[str, Look] = {
-        "Participant": {"marker": ".", "alpha": 0.3},
-        "Mean and 95% interval": {"marker": "o", "linestyle": "-"},
-    }
+                ax.axvline(value.paper, color=style.GREY, linestyle=":", linewidth=0.9, zorder=1)
+        ax.set_title(fill(name[:90], 45))
+    axes[0].set_xlim(left=0)
+    entries: dict[str, Look] = {p: PROTOCOL_LOOKS[p] | {"linestyle": "-"} for p in protocols}
+    entries["Participant"] = {"marker": ".", "alpha": 0.3}
     if paper is not None and len(paper):
-        entries["Paper: best model"] = {"marker": "v"}
-        entries["Paper: mean of the other three"] = {"linestyle": ":", "color": style.GREY}
+        entries["Paper: best model"] = {"marker": "|", "markersize": 9}
+        entries["Paper: mean of other three"] = {"linestyle": ":", "color": style.GREY}
     legend(figure, entries)
     shown = f"\nThe first {MOST_PANELS} of {len(cells)} groups" * (len(cells) > MOST_PANELS)
     figure.supxlabel(ERROR + shown)
@@ -87,8 +73,7 @@ def difference_panels(differences: pd.DataFrame) -> Figure:
     figure, axes = panels(len(cells), 4, 0.5 + 0.33 * len(colour))
     for ax, (name, rows) in zip(axes, cells, strict=True):
         for one in rows.itertuples():
-            shift = 0.3 * (protocols.index(one.protocol) - (len(protocols) - 1) / 2)
-            y = list(colour).index(one.model) + shift
+            y = list(colour).index(one.model) + offset(one.protocol, protocols)
             ax.plot([one.low, one.high], [y, y], color=colour[one.model])
             ax.plot(one.difference, y, color=colour[one.model], **PROTOCOL_LOOKS[one.protocol])
         ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=1)

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: reproduce test lab lint bench check-tables
+
+reproduce: .venv/base
+	$(BIN)/condlib reproduce --out .
+
+test: .venv/dev
+	$(BIN)/pytest
+
+lab: .venv/base
+	$(BIN)/jupyter lab notebooks
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: .venv/dev
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench_conditionals.py
+	$(BIN)/python tests/benchmarks/bench_concepts.py
+
+# Runs every notebook into a scratch folder, and compares the tables with the committed ones.
+check-tables: .venv/base
+	fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && \
+	$(BIN)/condlib reproduce --out "$$fresh" && \
+	$(BIN)/python tests/compare_tables.py figures "$$fresh/figures"
+
+.venv/base: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(INSTALL) .
+	touch $@
+
+.venv/dev: .venv/base
+	$(INSTALL) '.[dev]'
+	touch $@
