@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 # By protocol: (errors in points, parameter values).
-TOLERANCES = {"published": (1.5, 0.12), "adaptive": (0.3, 0.05)}
+TOLERANCES = {"published": (1.5, 0.08), "adaptive": (0.1, 0.02)}
 OTHERWISE = (0.02, 0.02)
 PARAMETER_TABLES = ("table6", "parameter_recovery")
 
@@ -22,6 +22,8 @@ def differences(committed, fresh, name):
     protocols = committed.get("protocol", pd.Series("", committed.index))
     kind = int(name.startswith(PARAMETER_TABLES))
     tolerance = np.array([TOLERANCES.get(protocol, OTHERWISE)[kind] for protocol in protocols])
+    if name == "analysis_choices.csv":  # from other starting points, SLSQP is less stable still
+        tolerance[protocols == "published"] *= 2
     problems = []
     for column in committed:
         old, new = committed[column], fresh[column]

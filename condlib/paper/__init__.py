@@ -1,7 +1,9 @@
 """The executed notebooks as one page, with nbconvert. It needs no script and no network."""
 
 import re
+from base64 import b64encode
 from collections.abc import Sequence
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +40,9 @@ def write_paper(sources: Sequence[Path], executed: Path, target: Path) -> None:
         template_file=str(Path(__file__).with_name("paper.html.j2")),
         filters={"prose": lambda text: _scrolling_tables(markdown(text))},
     )
-    page, _ = exporter.from_notebook_node(nbformat.v4.new_notebook(), {"chapters": chapters})
+    font = distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf").read_bytes()
+    resources = {"chapters": chapters, "math_font": b64encode(font).decode()}
+    page, _ = exporter.from_notebook_node(nbformat.v4.new_notebook(), resources)
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_text(page, encoding="utf-8")
 

@@ -18,7 +18,7 @@ def parameter_ranges(model: Model, losses: Losses) -> np.ndarray:
     best fit. Equally good fits that no path of such fits leads to are not found.
     """
     best = best_points(model, losses)
-    fits, use = np.arange(len(best)), np.ones((len(best), 1), dtype=bool)
+    fits, use = np.arange(len(best)), np.ones((len(best), 2), dtype=bool)
     ends = np.empty((2, len(model.bounds), len(best)))
     for index, (low, high) in enumerate(model.bounds.values()):
 
@@ -27,7 +27,12 @@ def parameter_ranges(model: Model, losses: Losses) -> np.ndarray:
             return np.vstack([model.predict(theta), theta[i] / scale])
 
         for side, goal in enumerate([low / (high - low) - 1, high / (high - low) + 1]):
-            end = descend(outputs, _pulled(losses, goal), fits, best[:, None], use, rounds=60)
+            # A strong pull gets there quickly, and a gentle one gives back what cost too much.
+            far = descend(
+                outputs, _pulled(losses, goal, 30 * PULL), fits, best[:, None], use[:, :1]
+            )
+            starts = np.stack([best, far], axis=1)
+            end = descend(outputs, _pulled(losses, goal, PULL), fits, starts, use, rounds=60)
             ends[side, index] = model.from_cube(end.T)[index]
     return ends
 
@@ -42,7 +47,7 @@ def identified(model: Model, predictions: np.ndarray) -> np.ndarray:
     return (greatest - least < IDENTIFIED_WITHIN * width)[:, copies]
 
 
-def _pulled(losses: Losses, goal: float) -> Losses:
+def _pulled(losses: Losses, goal: float, pull: float) -> Losses:
     """The losses without their tie-break, plus a fifth term that is least at `goal`."""
 
     def extend(array: np.ndarray, value: float) -> np.ndarray:
@@ -57,5 +62,5 @@ def _pulled(losses: Losses, goal: float) -> Losses:
         held_out=extend(losses.held_out, np.nan),
         weight=losses.weight,
         centre=extend(losses.centre, goal),
-        stiffness=extend(0 * losses.stiffness, PULL / 3),
+        stiffness=extend(0 * losses.stiffness, pull / 3),
     )

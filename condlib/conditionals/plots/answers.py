@@ -86,7 +86,7 @@ def distance_panels(reach: pd.DataFrame) -> Figure:
         for model, own in rows.groupby("model", sort=False):
             ax.ecdf(own["distance"], complementary=True, color=colour[model], linewidth=1)
         ax.set_title(name)
-    axes[0].set_ylabel("Share of patterns further away")
+    axes[0].set_ylabel("Share further away")
     legend(figure, {label(m): {"color": tint, "linestyle": "-"} for m, tint in colour.items()}, 3)
     figure.supxlabel(
         "Distance to the nearest pattern that the model can express (points per answer)"

@@ -30,7 +30,7 @@ def score_panels(
     """Figure 4: a panel per group, with each person's error and the mean under each protocol."""
     colour, protocols = colours(scores["model"]), list(scores["protocol"].unique())
     row, cells = {model: y for y, model in enumerate(colour)}, list(groups(scores))
-    height = 0.4 + len(row) * (0.1 + 0.13 * len(protocols))
+    height = 0.5 + len(row) * (0.1 + 0.13 * len(protocols))
     figure, axes = panels(min(len(cells), MOST_PANELS), 2, height)
     for ax, (name, rows) in zip(axes, cells, strict=False):
         group = rows[present(scores, GROUP)].head(1)
@@ -54,12 +54,13 @@ def score_panels(
                 ax.axvline(value.paper, color=style.GREY, linestyle=":", linewidth=0.9, zorder=1)
         ax.set_title(fill(name[:90], 45))
     axes[0].set_xlim(left=0)
-    entries: dict[str, Look] = {p: PROTOCOL_LOOKS[p] | {"linestyle": "-"} for p in protocols}
-    entries["Participant"] = {"marker": ".", "alpha": 0.3}
+    entries: dict[str, Look] = {
+        f"{p.capitalize()} protocol": PROTOCOL_LOOKS[p] | {"linestyle": "-"} for p in protocols
+    }
     if paper is not None and len(paper):
-        entries["Paper: best model"] = {"marker": "|", "markersize": 9}
-        entries["Paper: mean of other three"] = {"linestyle": ":", "color": style.GREY}
-    legend(figure, entries)
+        entries["The paper's best model"] = {"marker": "|", "markersize": 9}
+        entries["The paper's other three (mean)"] = {"linestyle": ":", "color": style.GREY}
+    legend(figure, entries | {"Participant": {"marker": ".", "alpha": 0.3}}, columns=3)
     shown = f"\nThe first {MOST_PANELS} of {len(cells)} groups" * (len(cells) > MOST_PANELS)
     figure.supxlabel(ERROR + shown)
     return figure

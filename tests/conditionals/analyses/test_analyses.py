@@ -1,0 +1,77 @@
+"""The analyses on data like a user's: no experiment, instruction or conditional type."""
+
+import numpy as np
+import pytest
+
+import condlib
+from condlib.conditionals.analyses import identifiability, patterns, recovery, robustness
+from condlib.conditionals.analyses.comparison import FAMILY, nested_selection
+from condlib.conditionals.theories import MODELS
+
+
+def test_nested_selection_equals_a_plain_loop(small):
+    errors = (
+        condlib.leave_one_out(small, list(FAMILY)).errors.set_index(["participant", "model"]).mae
+    )
+    plain = []
+    for person in small.participant.unique():
+        inner = condlib.leave_one_out(small[small.participant != person], list(FAMILY)).scores
+        best = inner.set_index("model").mae.filter(like="mmt").idxmin()
+        plain.append(errors[person, best])
+    nested = nested_selection(small, blocks=6).set_index("family").nested
+    assert nested["Mental models"] == pytest.approx(np.mean(plain))
+
+
+def test_every_analysis_choice_is_tried_and_matters(small):
+    more = condlib.simulate("epsilon_mmt", participants=8, tasks=3, seed=3)
+    across = robustness.across_choices(small, "oaksford_chater,mfa", with_excluded=more)
+    assert across.query("model != 'mfa'").mae.round(6).nunique() == 10
+    assert across.query("model == 'mfa'").behind.isna().all()
+    assert len(robustness.choices(factorial=True)) == 3 * 2 * 2 * 2 + 2
+
+
+def test_identifiability_matches_the_algebra():
+    table = identifiability.structure(list(MODELS), points=20).set_index("model")
+    assert table.determined.tolist() == [3, 3, 4, 4, 4, 3, 3]
+    assert table["not identified"].tolist() == [
+        "r, a, e",
+        "",
+        "r, a, e",
+        "i, s, s*",
+        "c, i, s, m",
+        "",
+        "",
+    ]
+    assert identifiability.equivalence_gap(1000) < 1e-6
+
+
+def test_each_fit_lies_within_its_range(small):
+    ranges = identifiability.equally_good(condlib.leave_one_out(small, "mmt_directional"))
+    assert ranges.value.between(ranges.low - 1e-3, ranges.high + 1e-3).all()
+    assert (ranges.high - ranges.low)[ranges.parameter == "r"].max() > 0.05
+
+
+def test_distances_from_what_a_model_can_express():
+    cases = np.array([[100, 0, 0, 100], [60, 100, 60, 60], [100, 100, np.nan, 100]])
+    distances = patterns.distance(MODELS["suppositional_sequential"], cases)
+    assert distances == pytest.approx([0, 10, 0], abs=1e-4)
+
+
+def test_a_models_own_noise_free_patterns_are_within_its_reach():
+    data = condlib.simulate(
+        "mmt_deductive", 3, 2, noise=0, parameters={"r": [1, 0.5], "f": 0.5, "a": 0.2}
+    )
+    data.loc[
+        data.eval("participant == 'sim1' and task == 'T2' and inference == 'AC'"), "response"
+    ] = 100
+    reach = patterns.out_of_reach(condlib.leave_one_out(data, "mmt_deductive"))
+    summary = patterns.summary(reach, tolerance=1)
+    assert summary.beyond.item() == pytest.approx(100 / 6)
+    assert 0 < summary.unavoidable.item() <= summary.error_on_them.item() <= 100
+
+
+def test_recovery_finds_the_true_model_when_noise_is_low():
+    data = condlib.simulate("epsilon_mmt", 8, 4, noise=1)
+    wins, estimates = recovery.recover(data, "epsilon_mmt,mmt_deductive", "random", studies=2)
+    assert recovery.confusion(wins).wins.tolist() == [1, 0, 0, 1]
+    assert recovery.accuracy(estimates).query("model == 'epsilon_mmt'").correlation.min() > 0.95

@@ -1,0 +1,95 @@
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import condlib
+
+QUICK = ["--models", "epsilon_mmt,mfa"]
+MODEL_FILE = """
+import condlib
+from neighbour import scaled
+
+@condlib.model
+def mine(hit, miss):
+    return {"MP": hit, "AC": hit, "DA": scaled(miss), "MT": miss}
+"""
+
+
+def test_it_writes_the_tables_the_figure_and_the_record(command, inputs, capsys):
+    assert command("benchmark", inputs / "same/workbook.xlsx") is None
+    printed = capsys.readouterr().out
+    assert "96 answers from 12 participants" in printed
+    assert "Not identified" in printed
+    scores = pd.read_csv("results/scores.csv")
+    expected = condlib.leave_one_out(condlib.read_responses(inputs / "clean.csv")).scores
+    assert list(scores)[:5] == ["experiment", "instruction", "protocol", "model", "mae"]
+    assert scores.mae.tolist() == pytest.approx(expected.mae.tolist(), abs=1e-6)
+    assert len(pd.read_csv("results/predictions.csv")) == 96 * 6
+    assert len(pd.read_csv("results/parameters.csv")) == 24 * (5 + 3 + 4 + 5)
+    assert Path("results/scores.png").read_bytes().startswith(b"\x89PNG")
+    record = json.loads(Path("results/run.json").read_text())
+    checksum = hashlib.sha256((inputs / "same/workbook.xlsx").read_bytes()).hexdigest()
+    assert record["inputs"] == [{"file": "workbook.xlsx", "sha256": checksum}]
+    assert record["settings"]["protocol"] == "pooled"
+    assert record["versions"]["pandas"] == pd.__version__
+
+
+@pytest.mark.parametrize(
+    ("file", "remedy"),
+    [
+        ("proportions.csv", ["--scale", 0, 1]),
+        ("seven-point.csv", ["--scale", 1, 7]),
+        ("missing-code.csv", ["--missing", 999]),
+        ("unknown-form.csv", None),
+        ("no-response.csv", None),
+        ("one-participant.csv", None),
+    ],
+)
+def test_refused_files_leave_nothing_and_their_remedies_work(command, inputs, file, remedy):
+    assert file in command("benchmark", inputs / "refused" / file, *QUICK)
+    assert not list(Path().iterdir())
+    if remedy:
+        assert command("benchmark", inputs / "refused" / file, *QUICK, *remedy) is None
+
+
+def test_only_its_own_unchanged_results_are_ever_replaced(command, inputs):
+    shutil.copy(inputs / "clean.csv", "scores.csv")
+    assert "would be overwritten" in command("benchmark", "scores.csv", "--out", ".", *QUICK)
+    assert "is a file" in command("benchmark", "scores.csv", "--out", "scores.csv", *QUICK)
+    assert Path("scores.csv").read_bytes() == (inputs / "clean.csv").read_bytes()
+    assert command("benchmark", "scores.csv", *QUICK) is None
+    assert command("benchmark", "scores.csv", "--models", "mfa") is None
+    assert "would be overwritten" in command("benchmark", "results/predictions.csv", *QUICK)
+    Path("results/scores.csv").write_text("my notes")
+    assert "would be overwritten" in command("benchmark", "scores.csv", *QUICK)
+    assert Path("results/scores.csv").read_text() == "my notes"
+
+
+def test_a_model_file_and_its_own_imports_reach_the_workers(inputs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("theory").mkdir()
+    Path("theory/mine.py").write_text(MODEL_FILE)
+    Path("theory/neighbour.py").write_text("def scaled(x): return x / 2")
+    script = shutil.which("condlib", path=Path(sys.executable).parent)
+    options = "--model-file theory/mine.py --protocol published --jobs 2 --models mfa"
+    subprocess.run([script, "benchmark", inputs / "clean.csv", *options.split()], check=True)
+    assert pd.read_csv("results/scores.csv").model.tolist() == ["mine", "mfa"] * 2
+
+
+@pytest.mark.parametrize(("text", "message"), [("def f(:", "SyntaxError"), ("x = 1", "no model")])
+def test_a_faulty_model_file_is_named(command, inputs, text, message):
+    Path("mine.py").write_text(text)
+    assert message in command("benchmark", inputs / "clean.csv", "--model-file", "mine.py")
+
+
+def test_a_users_text_stays_text(command, small):
+    names = {"T1": "=1+1", "T2": "@cmd", "T3": "007"}
+    small.replace(names).assign(instruction=r"$\nope$ <b>").to_csv("study.csv", index=False)
+    assert command("benchmark", "study.csv", *QUICK) is None
+    assert set(pd.read_csv("results/predictions.csv", dtype=str).task) == {"'=1+1", "'@cmd", "007"}

@@ -1,0 +1,33 @@
+import pandas as pd
+import pytest
+from ccobra_harness import evaluate
+
+import condlib
+
+MODEL_FILE = """
+import condlib
+
+matching = condlib.model(lambda hit, miss: dict(MP=hit, AC=hit, DA=miss, MT=miss), name="matching")
+Wrapped = condlib.as_ccobra({model}, "{protocol}")
+"""
+
+
+@pytest.mark.parametrize("protocol", ["pooled", "published"])
+def test_the_real_ccobra_reaches_our_scores(real, tmp_path, protocol):
+    data = real.query("experiment == 1 and task < 'C3'")
+    data = data[
+        data.groupby("instruction").participant.transform(lambda ids: ids.isin(ids.unique()[:5]))
+    ]
+    data = pd.concat([data, data.head(1).assign(task="007")])  # which nobody can predict
+    files = []
+    for number, model in enumerate(["matching", "'epsilon_mmt'", "'mfa'"]):
+        files.append(tmp_path / f"wrapped_{protocol}_{number}.py")
+        files[-1].write_text(MODEL_FILE.format(model=model, protocol=protocol))
+    theirs = evaluate(data, list(map(str, files)), tmp_path / "run")
+    theirs = theirs.groupby(["model", "id"]).score_response.mean().groupby("model").mean()
+
+    matching = condlib.model(
+        lambda hit, miss: {"MP": hit, "AC": hit, "DA": miss, "MT": miss}, name="matching"
+    )
+    ours = condlib.leave_one_out(data, [matching, "epsilon_mmt", "mfa"], protocol).errors
+    assert theirs.to_dict() == pytest.approx(ours.groupby("model").mae.mean().to_dict(), abs=1e-9)

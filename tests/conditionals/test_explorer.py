@@ -1,0 +1,36 @@
+import pytest
+from slow_search import slow_minimum
+
+from condlib.conditionals.data import FORMS
+from condlib.conditionals.explorer import Explorer
+from condlib.conditionals.theories import MODELS
+
+
+def test_sliders_move_the_picture_and_the_error(real):
+    explorer = Explorer(real, "mmt_deductive")
+    picture = explorer.image.value
+    for slider, value in zip(explorer.sliders.children, [1, 0.5, 0.2], strict=True):
+        slider.value = value
+    assert explorer.predictions.tolist() == pytest.approx([100, 80, 40, 50])
+    assert f"{explorer.error:.2f}" in explorer.status.value
+    assert explorer.image.value != picture
+
+
+@pytest.mark.parametrize("name", ["oaksford_chater", "epsilon_mmt", "suppositional_sequential"])
+def test_the_button_snaps_to_the_best_fit(real, name):
+    explorer = Explorer(real)
+    explorer.group.value = "Exp. 2 deductive"
+    explorer.task.value = "C7, neutral"
+    explorer.model.value = MODELS[name]
+    explorer.button.click()
+    answers = [
+        explorer.answers.response[explorer.answers.inference == form].to_numpy() for form in FORMS
+    ]
+    assert explorer.error == pytest.approx(slow_minimum(MODELS[name], answers), abs=0.01)
+    assert "Outside" not in explorer.status.value
+
+
+def test_it_says_when_the_sliders_leave_the_valid_region(real):
+    explorer = Explorer(real, "oaksford_chater")
+    explorer.sliders.children[1].value = 0.01
+    assert "Outside the valid region" in explorer.status.value

@@ -1,0 +1,98 @@
+import math
+
+import numpy as np
+import pytest
+
+import condlib
+
+PROTOCOLS = ["pooled", "published", "adaptive"]
+
+
+def four(value):
+    return dict.fromkeys(["MP", "AC", "DA", "MT"], value)
+
+
+def matching(hit, miss):
+    return {"MP": hit, "AC": hit, "DA": miss, "MT": miss}
+
+
+def fitted(data, model, protocol="pooled"):
+    table = condlib.leave_one_out(data, [model], protocol).parameters
+    return table.pivot(index=["participant", "task"], columns="parameter", values="value")
+
+
+def test_a_model_can_still_be_called():
+    assert condlib.model(matching)(0.9, miss=0.2)["DA"] == 0.2
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_bounds_and_shares_hold_under_every_protocol(small, protocol):
+    @condlib.model(bounds={"power": (2, 5), "x": (0.1, 0.3)}, sum_to_one=["x", "y", "z"])
+    def shares(power, x, y, z):
+        return {"MP": 1 - x**power, "AC": y, "DA": z, "MT": 1 - x}
+
+    values = fitted(small, shares, protocol)
+    assert values.power.between(2, 5).all()
+    assert values.x.between(0.1, 0.3 + 1e-9).all()
+    assert (values.x + values.y + values.z).to_numpy() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("valid", [lambda hit, miss: miss <= hit, {"miss": lambda hit: (0, hit)}])
+def test_only_published_ignores_the_valid_region(small, valid):
+    data = small.assign(response=small.inference.map({"MP": 30, "AC": 40, "DA": 70, "MT": 90}))
+    model = condlib.model(matching, valid=valid)
+    for protocol in ("pooled", "adaptive"):
+        values = fitted(data, model, protocol)
+        # All of 40 to 70 fit equally well, and 57.5 is the nearest to the medians.
+        assert values.to_numpy() == pytest.approx(0.575, abs=1e-3)
+        assert (values.miss <= values.hit + 1e-9).all()
+    values = fitted(data, model, "published")
+    assert (values.miss > values.hit + 0.2).all()
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_model_without_parameters_works(small, protocol):
+    logic = condlib.model(lambda: {"MP": 1, "AC": 0, "DA": 0, "MT": 1}, name="logic")
+    result = condlib.leave_one_out(small, [logic], protocol)
+    expected = 100 * result.predictions.inference.isin(["MP", "MT"])
+    assert result.predictions.prediction.tolist() == expected.tolist()
+    assert result.parameters.empty
+
+
+def test_zero_over_zero_on_a_bound_is_no_error(small):
+    ratio = condlib.model(lambda a, b: four(a / (a + b)), name="ratio")
+    assert condlib.leave_one_out(small, [ratio]).predictions.prediction.between(0, 100).all()
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda a: {"MP": a, "AC": a, "DA": a}, "no probability for MT"),
+        (lambda a: [a, a, a, a], "must return a dict"),
+        (lambda a: four(np.sqrt(a - 0.5)), "returns nan for MP at a="),
+        (lambda a: four(100 * a), "not a probability"),
+        (lambda a: four(a - 0.01), "not a probability"),
+        (lambda a: four(math.exp(-a)), "NumPy arrays"),
+    ],
+)
+def test_a_faulty_model_gets_a_clear_error(small, function, message, protocol):
+    with pytest.raises(condlib.InputError, match=f"Model faulty .*{message}"):
+        condlib.leave_one_out(small, [condlib.model(function, name="faulty")], protocol)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"bounds": {"hti": (0, 1)}}, "'hti'"),
+        ({"bounds": {"hit": (0, np.inf)}}, "finite"),
+        ({"sum_to_one": ["hit"]}, "two or more"),
+        ({"valid": lambda hit: hit > 2}, "must hold for some"),
+        ({"valid": lambda hit, miss: hit - miss}, "must be a condition"),
+        ({"valid": lambda hti: hti > 0}, "'hti'"),
+        ({"valid": {"miss": lambda hit: (hit, 0.5)}}, "range of miss is empty"),
+    ],
+)
+def test_a_faulty_declaration_gets_a_clear_error(options, message):
+    with pytest.raises(condlib.InputError, match=message):
+        condlib.model(matching, **options).check()

@@ -1,0 +1,33 @@
+import pytest
+
+import condlib
+
+
+def test_without_noise_the_answers_are_the_models():
+    parameters = {"r": [1, 0.5], "f": 0.5, "a": 0.2}
+    data = condlib.simulate("mmt_deductive", 3, 2, noise=0, parameters=parameters)
+    assert data.response.tolist() == [100, 80, 40, 50, 50, 40, 20, 25] * 3
+
+
+def test_noise_is_the_mean_absolute_deviation():
+    data = condlib.simulate(
+        "epsilon_mmt", 500, 2, noise=5, parameters=dict.fromkeys(["p1", "p2", "p3", "p4"], 0.25)
+    )
+    assert (data.response - 50).abs().mean() == pytest.approx(5, abs=0.3)
+
+
+def test_a_large_study_recovers_its_parameters():
+    data = condlib.simulate("epsilon_mmt", 300, 3, noise=8, seed=1)
+    fitted = (
+        condlib.leave_one_out(data, "epsilon_mmt")
+        .estimates.groupby(["parameter", "task"])
+        .value.median()
+    )
+    true = data.groupby("task").first().filter(like="true_").T
+    assert fitted.unstack().to_numpy() == pytest.approx(true.to_numpy(), abs=0.04)
+
+
+@pytest.mark.parametrize("parameters", [{"a": 0.5}, {"a": 0.9, "b": 0.1, "epsilon": 0.1}])
+def test_impossible_parameters_are_refused(parameters):
+    with pytest.raises(condlib.InputError, match="oaksford_chater"):
+        condlib.simulate("oaksford_chater", parameters=parameters)

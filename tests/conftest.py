@@ -1,0 +1,44 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+import condlib
+from condlib import cli
+from condlib.conditionals.theories import MODELS
+
+
+@pytest.fixture(scope="session")
+def real():
+    return condlib.load_singmann_klauer()
+
+
+@pytest.fixture(scope="session")
+def results(real):
+    """Every model and baseline on the real data, by protocol."""
+    models = [*MODELS, "mfa", "random"]
+    return {p: condlib.leave_one_out(real, models, p, n_jobs=2) for p in ("published", "pooled")}
+
+
+@pytest.fixture
+def small():
+    return condlib.simulate("epsilon_mmt", participants=6, tasks=3, seed=3).iloc[:, :4]
+
+
+@pytest.fixture(scope="session")
+def inputs():
+    return Path(__file__).parent / "conditionals/reading/inputs"
+
+
+@pytest.fixture
+def command(monkeypatch, tmp_path):
+    """Run `condlib ...` in an empty folder. Returns None, or what it exited with on a failure."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["condlib", *map(str, words)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code or None
+
+    return run

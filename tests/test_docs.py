@@ -1,0 +1,44 @@
+"""The code in the README and the docs runs as written."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from condlib.concepts import download
+from condlib.errors import DataUnavailableError
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"```(python|sh)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+)
+def test_the_examples_run(page, command, inputs, monkeypatch):
+    monkeypatch.setenv("CONDLIB_DATA", str(download.folder()))  # so that nothing is downloaded
+    shutil.copy(inputs / "clean.csv", "study.csv")
+    names = {"__name__": "__main__"}
+    for language, code in blocks(page):
+        if language == "sh":
+            for line in re.findall(r"^condlib (.*)", code, re.MULTILINE):
+                assert command(*shlex.split(line, comments=True)) is None
+            continue
+        if file := re.match(r"# (\w+\.py)\n", code):
+            Path(file[1]).write_text(code, encoding="utf-8")
+        try:
+            exec(code, names)
+        except DataUnavailableError as error:
+            pytest.skip(str(error))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

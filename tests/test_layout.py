@@ -1,0 +1,63 @@
+"""The shape of the project: what imports what, and what the committed notebooks hold."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from compare_tables import differences
+
+from condlib.reproduce import notebooks
+
+PACKAGE = Path(__file__).parent.parent / "condlib"
+
+
+def test_importing_loads_no_plotting_or_jupyter_package():
+    code = "import sys, condlib, condlib.concepts; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"matplotlib", "IPython", "ipywidgets", "papermill", "nbformat"}
+
+
+@pytest.mark.parametrize(
+    ("files", "forbidden"),
+    [
+        ("concepts/**/*.py", r"condlib\.conditionals"),
+        ("conditionals/**/*.py", r"condlib\.concepts"),
+        ("conditionals/fitting/*.py", r"pandas|.*\.(theories|folds|evaluation|analyses|plots)"),
+        ("conditionals/model.py", "pandas"),
+        ("conditionals/analyses/*.py", r"matplotlib|.*\.plots"),
+        ("conditionals/plots/*.py", r".*\.(fitting|evaluation|analyses)"),
+    ],
+)
+def test_imports_flow_one_way(files, forbidden):
+    sources = [path.read_text(encoding="utf-8") for path in PACKAGE.glob(files)]
+    assert sources
+    assert not re.findall(rf"^\s*(?:from|import) (?:{forbidden}).*", "".join(sources), re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", notebooks())
+def test_notebooks_are_committed_as_run_with_their_defaults(name):
+    text = notebooks()[name].read_text(encoding="utf-8")
+    code = [cell for cell in nbformat.reads(text, 4).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert code[0].metadata.tags == ["parameters"]
+    assert "**Answer.**" in text
+    assert not re.search(
+        r'injected-parameters|"papermill"|site-packages|[ "]/(tmp|home|root)/', text
+    )
+
+
+def test_the_table_comparison_can_fail():
+    table = pd.DataFrame({"protocol": ["published", "pooled"], "model": "mfa", "mae": [20.0, 20.0]})
+    assert not differences(table, table.assign(mae=[20.5, 20.01]), "figure4.csv")
+    for changed in (
+        table.assign(mae=[20, 20.1]),
+        table.assign(mae=[25, 20]),
+        table.assign(model="x"),
+        table[:1],
+    ):
+        assert differences(table, changed, "figure4.csv")
+    assert differences(table, table.assign(mae=[20.5, 20]), "table6.csv")
