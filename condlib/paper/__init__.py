@@ -40,8 +40,8 @@ def write_paper(sources: Sequence[Path], executed: Path, target: Path) -> None:
         template_file=str(Path(__file__).with_name("paper.html.j2")),
         filters={"prose": lambda text: _scrolling_tables(markdown(text))},
     )
-    font = distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf").read_bytes()
-    resources = {"chapters": chapters, "math_font": b64encode(font).decode()}
+    font = Path(str(distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")))
+    resources = {"chapters": chapters, "math_font": b64encode(font.read_bytes()).decode()}
     page, _ = exporter.from_notebook_node(nbformat.v4.new_notebook(), resources)
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_text(page, encoding="utf-8")

@@ -49,10 +49,10 @@ def test_the_baselines(results):
 
 
 @pytest.mark.parametrize("protocol", ["pooled", "published"])
-@pytest.mark.parametrize("seed", range(3))
-def test_a_persons_answers_cannot_move_their_own_predictions_or_parameters(protocol, seed):
+@pytest.mark.parametrize(("seed", "people"), [(0, 5), (1, 6), (2, 7), (3, 60)])
+def test_a_persons_answers_cannot_move_their_own_predictions_or_parameters(protocol, seed, people):
     rng = np.random.default_rng(seed)
-    data = condlib.simulate("mmt_original", 5 + seed, 2, noise=30, seed=seed)
+    data = condlib.simulate("mmt_original", people, 1 + (people < 10), noise=30, seed=seed)
     data = pd.concat([data, data.sample(9, random_state=seed)]).sample(frac=0.9, random_state=seed)
     data["response"] = (data.response + seed * rng.random(len(data))).clip(0, 100)
     changed = data.assign(

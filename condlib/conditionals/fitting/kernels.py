@@ -136,6 +136,8 @@ class Work(NamedTuple):
     scratch: np.ndarray
     segment: np.ndarray  # per prediction: the knot just below it
     wall: np.ndarray  # per prediction: the knot that it reaches next
+    origin: np.ndarray  # per prediction: its segment when the walk began
+    landing: np.ndarray  # per prediction: its segment after a leap
     pinned: np.ndarray  # per prediction: 1 or −1 if a knot stopped it rising or falling
     bound: np.ndarray  # per parameter: 1 or −1 at its upper or lower bound
 
@@ -157,8 +159,8 @@ def linearised_steps(
     `step`, zero on entry, becomes δ, and q becomes q + Jδ.
     """
     d, m = jacobian.shape[1:]
-    system, real, whole = np.empty((m, m + 1)), np.empty((4, m + d)), np.empty((4, m + d), np.intp)
-    work = Work(system, real[0], real[1], real[2], real[3], whole[0], whole[1], whole[2], whole[3])
+    x, k = np.empty((4, m + d)), np.empty((6, m + d), np.intp)
+    work = Work(np.empty((m, m + 1)), x[0], x[1], x[2], x[3], k[0], k[1], k[2], k[3], k[4], k[5])
     for n in range(len(fits)):
         task = Step(fits[n], cube[n], jacobian[n], damping[n], q[n], step[n])
         for j in range(m):
@@ -218,18 +220,21 @@ def _walk(losses: Losses, task: Step, work: Work, curvature: float) -> bool:
     """Go that way for as long as the loss falls, and pin what stops it. True if nothing did."""
     fit, cube, jacobian, _, q, step = task
     d, m = jacobian.shape
-    stop, edge, hit, arrival = 1.0, 1.0, -1, work.scratch
+    edge, hit, arrival = 1.0, -1, work.scratch
     for i in range(d):
         room = (work.direction[i] > 0) - cube[i] - step[i]
         if abs(work.direction[i]) > 1e-13 and room / work.direction[i] < edge:
             edge, hit = room / work.direction[i], i
     for j in range(m):
-        work.wall[j] = -1
-        arrival[j] = np.inf
+        if work.pinned[j] or abs(work.motion[j]) <= 1e-9:
+            work.motion[j] = 0.0
+        work.origin[j] = work.segment[j]
+        work.wall[j], arrival[j] = -1, np.inf
+    stop, passed, limit = 1.0, 0, edge
     while True:
         form = 0
         for j in range(m):
-            if work.wall[j] < 0 and not work.pinned[j] and abs(work.motion[j]) > 1e-9:
+            if work.wall[j] < 0 and work.motion[j]:
                 work.wall[j] = _wall(losses, fit, j, work.segment[j], work.motion[j] > 0)
                 arrival[j] = (losses.knots[work.wall[j]] - q[j]) / work.motion[j]
             form = j if arrival[j] < arrival[form] else form
@@ -239,18 +244,42 @@ def _walk(losses: Losses, task: Step, work: Work, curvature: float) -> bool:
             if hit >= 0 and edge <= stop:
                 work.bound[hit] = 1 if work.direction[hit] > 0 else -1
             break
-        # Each knot passed makes the slope steeper, and brings the stop nearer.
-        jump = _line(losses, fit, form, wall)[0] - _line(losses, fit, form, wall - 1)[0]
-        stop -= losses.weight[fit] * jump * abs(work.motion[form]) / curvature
-        if stop <= reach:
-            work.pinned[form] = 1 if rising else -1
-            break
+        before = work.segment[form]
         work.segment[form], work.wall[form] = wall if rising else wall - 1, -1
+        stop = _stop(losses, fit, work, work.segment, curvature)
+        if stop <= reach:
+            work.segment[form], work.pinned[form] = before, 1 if rising else -1
+            break
+        passed += 1
+        if passed > 12:  # answers with decimals make thousands of knots: leap over them
+            leap = (reach + (stop if stop < limit else limit)) / 2
+            for j in range(m):
+                there = _segment(losses, fit, j, q[j] + leap * work.motion[j])
+                onwards = (there - work.segment[j]) * work.motion[j] > 0  # whatever the rounding
+                work.landing[j] = there if onwards else work.segment[j]
+            beyond = _stop(losses, fit, work, work.landing, curvature)
+            if beyond > leap > reach:
+                stop = beyond
+                for j in range(m):
+                    work.segment[j], work.wall[j] = work.landing[j], -1
+            else:
+                limit = leap
     for i in range(d):
         step[i] += reach * work.direction[i]
     for j in range(m):
         q[j] += reach * work.motion[j]
     return reach >= 1
+
+
+@helper
+def _stop(losses: Losses, fit: int, work: Work, segments: np.ndarray, curvature: float) -> float:
+    """Where the loss stops falling. Each knot passed steepens the slope and brings that nearer."""
+    steeper = 0.0
+    for j in range(len(work.system)):
+        if segments[j] != work.origin[j]:
+            rise = _line(losses, fit, j, segments[j])[0] - _line(losses, fit, j, work.origin[j])[0]
+            steeper += rise * work.motion[j]
+    return 1 - losses.weight[fit] * steeper / curvature
 
 
 @helper

@@ -26,7 +26,7 @@ class Effort(NamedTuple):
     kick_within: float  # the same for a restart from a bound
 
 
-QUICK = Effort(samples=40_000, zoom=0, starts=12, gap=1.5, kick_within=2)
+QUICK = Effort(samples=40_000, zoom=0, starts=8, gap=1.5, kick_within=2)
 THOROUGH = Effort(samples=100_000, zoom=4, starts=48, gap=2.5, kick_within=np.inf)
 
 
@@ -51,11 +51,14 @@ def _minimise(model: Model, losses: Losses, fits: np.ndarray) -> np.ndarray:
     cube = _search(model, losses, fits, QUICK)
     predictions = model.predict_from_cube(cube.T).T
     misfit = loss_at(losses, fits, predictions) - loss_at(losses, fits, losses.centre[fits])
-    # Rival optima hide where a model fits badly, in the corners of the scale, and where some
-    # parameter has no effect at all.
+    # Rival optima hide where a model fits badly, in the corners of the scale, where a parameter
+    # has no effect at all, and where few or unanimous answers give the loss sharp kinks.
     cornered = (np.abs(predictions - 50) > 48).sum(axis=1) >= 2
     idle = (_kicks(model, losses, fits, cube)[1][:, 1:] < 1e-6).any(axis=1)
-    hard = (misfit > 1) | (cornered & (misfit > 1e-3)) | (idle & (misfit > 0.01))
+    sharp = misfit > 0.1 * np.abs(predictions - losses.centre[fits]).sum(
+        axis=1, where=losses.stiffness[fits] > 0
+    )
+    hard = (misfit > 1) | ((cornered | idle | sharp) & (misfit > 0.005))
     if hard.any():
         cube[hard] = _search(model, losses, fits[hard], THOROUGH, cube[hard])
     return cube

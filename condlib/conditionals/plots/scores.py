@@ -52,7 +52,7 @@ def score_panels(
                 ax.vlines(value.paper, y - 0.5, y + 0.5, color=style.BLACK, linewidth=1, zorder=1)
             else:
                 ax.axvline(value.paper, color=style.GREY, linestyle=":", linewidth=0.9, zorder=1)
-        ax.set_title(fill(name[:90], 45))
+        ax.set_title(fill(name[:105], 35))
     axes[0].set_xlim(left=0)
     entries: dict[str, Look] = {
         f"{p.capitalize()} protocol": PROTOCOL_LOOKS[p] | {"linestyle": "-"} for p in protocols

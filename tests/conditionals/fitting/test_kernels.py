@@ -42,6 +42,15 @@ def test_the_linearised_step_solves_its_quadratic_programme(seed):
     assert objective(step[0]) == pytest.approx(objective(plain.x[:d]), abs=1e-4)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_leaping_over_many_knots_lands_on_the_median(seed):
+    y = np.random.default_rng(seed).beta(2, 1, (1, 4, 501)) * 100
+    q, fits = np.full((1, 4), 10.0), np.zeros(1, dtype=int)
+    cube, jacobian, damping = np.full((1, 4), 0.1), 100 * np.eye(4)[None], np.full((1, 4), 1e-4)
+    kernels.linearised_steps(sample_losses(y), fits, cube, jacobian, damping, q, np.zeros((1, 4)))
+    assert q == pytest.approx(np.median(y, axis=2), abs=1e-6)
+
+
 def test_starts_are_the_best_points_that_lie_far_enough_apart():
     rng = np.random.default_rng(0)
     atlas = rng.integers(201, size=(20_000, 4)).astype(np.uint8)
