@@ -8,7 +8,7 @@ reproduce: .venv/base
 	$(BIN)/condlib reproduce --out .
 
 test: .venv/dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lab: .venv/base
 	$(BIN)/jupyter lab notebooks
