@@ -45,7 +45,7 @@ def suppositional() -> Figure:
         "belief": (2.7, 1.5, "Believe it:\naccept MP"),
         "converse": (5.3, 2.1, "Add “If Y then X”:\naccept AC"),
         "inverse": (5.3, 1.15, "Add “If ¬X then ¬Y”:\naccept DA"),
-        "both": (8.3, 1.15, "With both, “If ¬Y then ¬X”:\naccept MT (K in all)"),
+        "both": (8.3, 1.15, "With both, “If ¬Y then ¬X”:\naccept MT (probability K)"),
         "proof": (5.3, 0.2, "System 2 supposes X:\naccept MT"),
         "other proof": (8.3, 2.5, "System 2 supposes Y:\naccept DA"),
     }

@@ -96,9 +96,11 @@ def choice_panels(across: pd.DataFrame) -> Figure:
         for n, (model, tint) in enumerate(colour.items())
     }
     cells = list(groups(rivals))
-    figure, axes = panels(len(cells), 4, 0.5 + 0.3 * len(order), sharex=False)
+    labels = [fill(row, 34) for row in order]
+    row_height = 0.3 + 0.1 * max(text.count("\n") for text in labels)
+    figure, axes = panels(len(cells), 4, 0.5 + row_height * len(order), sharex=False)
     for ax, (name, rows) in zip(axes, cells, strict=True):
-        stripes(ax, [fill(row, 34) for row in order])
+        stripes(ax, labels)
         for n, (model, look) in enumerate(looks.items()):
             own = rows[rows["model"] == model]
             y = own["row"].map(order.index) + 0.7 * ((n + 0.5) / len(looks) - 0.5)
