@@ -85,8 +85,12 @@ class Model:
 
     def check(self) -> None:
         """Try the model across its valid region, so that a mistake shows before any fitting."""
+        self.fingerprint()
+
+    def fingerprint(self) -> int:
+        """A key for caches. It changes with the predictions, as when a global is reassigned."""
         cube = np.random.default_rng(0).uniform(-0.1, 1.1, (self.dimensions, 2000))
-        self.predict_from_cube(cube.clip(0, 1))
+        return hash(self.predict_from_cube(cube.clip(0, 1)).tobytes())
 
     def contains(self, theta: np.ndarray) -> np.ndarray:
         """Whether each point lies within the bounds and the valid region, up to FLOOR."""

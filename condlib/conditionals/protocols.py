@@ -50,7 +50,7 @@ class Published:
         pairs = list(zip(folds.form.tolist(), folds.response.tolist(), strict=True))
         edges = np.searchsorted(folds.fold, np.arange(len(folds.keys) + 1))
         people = [tuple(pairs[start:stop]) for start, stop in pairwise(edges)]
-        fitted = _known_fits(model, self.start, self.clip, self.squared)
+        fitted = _known_fits(model, model.fingerprint(), self.start, self.clip, self.squared)
         new = sorted(set(people) - fitted.keys())
         jobs = [(model, new[i : i + 50]) for i in range(0, len(new), 50)]
         fits = chain.from_iterable(run_all(self._fit_people, jobs, model.name, n_jobs))
@@ -65,7 +65,7 @@ class Published:
 
 
 @lru_cache(maxsize=32)
-def _known_fits(model: Model, *options: float) -> dict[Answers, np.ndarray]:
+def _known_fits(model: Model, fingerprint: int, *options: float) -> dict[Answers, np.ndarray]:
     """A person's fit depends on no fold, so it is kept for later analyses of the same answers."""
     return {}
 

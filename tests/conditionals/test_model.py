@@ -96,3 +96,21 @@ def test_a_faulty_model_gets_a_clear_error(small, function, message, protocol):
 def test_a_faulty_declaration_gets_a_clear_error(options, message):
     with pytest.raises(condlib.InputError, match=message):
         condlib.model(matching, **options).check()
+
+
+@pytest.mark.parametrize("protocol", ["pooled", "published"])
+def test_changing_a_constant_that_a_model_reads_changes_its_fit(small, protocol):
+    """As in a notebook, where one cell sets the constant and another declares the model."""
+    settings = {"power": 1}
+
+    def powered(hit, miss):
+        return matching(hit ** settings["power"], (1 - miss) ** settings["power"])
+
+    model = condlib.model(powered)
+    condlib.leave_one_out(small, [model], protocol)
+    settings["power"] = 3
+    again, fresh = (
+        condlib.leave_one_out(small, [one], protocol).estimates.value.tolist()
+        for one in (model, condlib.model(powered))
+    )
+    assert again == fresh

@@ -67,7 +67,7 @@ def _minimise(model: Model, losses: Losses, fits: np.ndarray) -> np.ndarray:
 def _search(
     model: Model, losses: Losses, fits: np.ndarray, effort: Effort, known: np.ndarray | None = None
 ) -> np.ndarray:
-    points, halves, places = _atlas(model, effort)
+    points, halves, places = _atlas(model, model.fingerprint(), effort)
     chosen = np.full((len(fits), effort.starts), -1)
     kernels.choose_starts(losses, fits, halves, places, effort.gap, chosen)
     starts, use = points[chosen], chosen >= 0
@@ -98,7 +98,9 @@ def _kicks(
 
 
 @lru_cache(maxsize=32)
-def _atlas(model: Model, effort: Effort) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _atlas(
+    model: Model, fingerprint: int, effort: Effort
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Points of the cube whose predictions cover the model's evenly, about six points apart.
 
     Returns the points (n, d), their predictions in half points (n, 4), and the same on the
