@@ -10,7 +10,7 @@ WIDTH = 7.0  # inches: the text width of a journal page
 
 # Okabe and Ito's colour-blind-safe palette.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-SKY, PURPLE, YELLOW, BLACK = "#56B4E9", "#CC79A7", "#F0E442", "#222222"
+SKY, PURPLE, BLACK = "#56B4E9", "#CC79A7", "#222222"
 GREY, LIGHT = "#808080", "#C8C8C8"
 
 

@@ -75,7 +75,7 @@ class Result:
     @cached_property
     def parameters(self) -> pd.DataFrame:
         """The estimates, and whether each is `identified` (no other value predicts the same)."""
-        trained = self.folds.losses.stiffness > 0
+        trained = self.folds.losses.trained
         flags = [
             identified(model, np.where(trained, self.predicted[model.name], np.nan)).ravel()
             for model in self.fitted

@@ -57,7 +57,7 @@ class Explorer:
     def theta(self) -> np.ndarray:
         """The sliders' values, with shares of a whole scaled to sum to one."""
         values = np.array([slider.value for slider in self.sliders.children])
-        shares = np.isin(list(self.model.value.bounds), self.model.value.sum_to_one)
+        shares = self.model.value.shares
         values[shares] /= values[shares].sum()
         return values[:, None]
 

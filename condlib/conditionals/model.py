@@ -52,6 +52,11 @@ class Model:
         """The number of free parameters."""
         return len(self.bounds) - bool(self.sum_to_one)
 
+    @property
+    def shares(self) -> np.ndarray:
+        """Per parameter, whether it is one of those that sum to one."""
+        return np.isin(list(self.bounds), self.sum_to_one)
+
     def equations(self, theta: np.ndarray) -> np.ndarray:
         """The function's values as they come, on the 0-1 scale."""
         result = self._apply(self.function, dict(zip(self.bounds, theta, strict=True)))

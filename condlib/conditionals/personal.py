@@ -47,7 +47,7 @@ def personal_quantiles(
         quantiles[members] = 100 * values
     # The panel may miss the few people who answered a rare task; their median then stands in.
     quantiles = np.where(np.isnan(quantiles), folds.losses.centre[..., None], quantiles)
-    return np.where(folds.losses.stiffness[..., None] > 0, quantiles, np.nan)
+    return np.where(folds.losses.trained[..., None], quantiles, np.nan)
 
 
 def _tasks_seen(answers: np.ndarray, limit: int | None, seed: int) -> np.ndarray:

@@ -56,8 +56,7 @@ class Published:
         fits = chain.from_iterable(run_all(self._fit_people, jobs, model.name, n_jobs))
         fitted.update(zip(new, fits, strict=True))
         theta = folds.others(np.array([fitted[person] for person in people]).T, self.average)
-        shares = np.isin(list(model.bounds), model.sum_to_one)
-        theta[shares] /= theta[shares].sum(axis=0)  # medians of shares need not sum to one
+        theta[model.shares] /= theta[model.shares].sum(axis=0)  # medians need not sum to one
         return theta
 
     def _fit_people(self, model: Model, people: list[Answers]) -> list[np.ndarray]:

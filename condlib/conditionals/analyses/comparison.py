@@ -14,7 +14,7 @@ from condlib.conditionals.theories import PAPER_MODELS, VARIANTS
 from condlib.errors import InputError, check_choice, check_count
 
 FAMILY = {model: family for family, models in VARIANTS.items() for model in models}
-TIE = 0.05  # scores this close differ only in how equally good fits were settled
+TIE = 0.05  # in points: scores this close count as equal
 
 
 def compare(

@@ -16,9 +16,9 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     return table.replace(dict.fromkeys(present(table, ["model", "versus", "parameter"]), LABELS))
 
 
-def by_group(table: pd.DataFrame, value: str = "mae") -> pd.DataFrame:
+def by_group(table: pd.DataFrame) -> pd.DataFrame:
     """A row per protocol and model, a column per group, and the mean over several groups."""
-    wide = readable(table).pivot_table(value, ["protocol", "model"], "group", sort=False)
+    wide = readable(table).pivot_table("mae", ["protocol", "model"], "group", sort=False)
     return wide.assign(mean=wide.mean(axis=1)) if wide.shape[1] > 1 else wide
 
 

@@ -26,6 +26,11 @@ class Losses(NamedTuple):
     centre: np.ndarray  # (fits, forms): the training medians
     stiffness: np.ndarray  # (fits, forms)
 
+    @property
+    def trained(self) -> np.ndarray:
+        """Whether each fit has training answers to each form, shape (fits, forms)."""
+        return self.stiffness > 0
+
 
 def fold_losses(task: np.ndarray, fold: np.ndarray, form: np.ndarray, answer: np.ndarray) -> Losses:
     """One loss per fold: the mean absolute error over the rest of that fold's task.

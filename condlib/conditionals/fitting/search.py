@@ -55,9 +55,8 @@ def _minimise(model: Model, losses: Losses, fits: np.ndarray) -> np.ndarray:
     # has no effect at all, and where few or unanimous answers give the loss sharp kinks.
     cornered = (np.abs(predictions - 50) > 48).sum(axis=1) >= 2
     idle = (_kicks(model, losses, fits, cube)[1][:, 1:] < 1e-6).any(axis=1)
-    sharp = misfit > 0.1 * np.abs(predictions - losses.centre[fits]).sum(
-        axis=1, where=losses.stiffness[fits] > 0
-    )
+    distance = np.abs(predictions - losses.centre[fits]).sum(axis=1, where=losses.trained[fits])
+    sharp = misfit > 0.1 * distance
     hard = (misfit > 1) | ((cornered | idle | sharp) & (misfit > 0.005))
     if hard.any():
         cube[hard] = _search(model, losses, fits[hard], THOROUGH, cube[hard])

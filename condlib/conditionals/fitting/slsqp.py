@@ -21,7 +21,7 @@ def fit_person(model: Model, answers: Answers, start: float, clip: bool, power: 
     forms, responses = (np.array(column) for column in zip(*answers, strict=True))
     target = responses[:, None] / 100
     low, high = np.array(list(model.bounds.values())).T
-    shares = np.isin(list(model.bounds), model.sum_to_one)
+    shares = model.shares
     low = np.where(shares & (low < MARGIN), 0, low)
     first = low + start * (high - low)
     if shares.any():
