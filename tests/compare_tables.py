@@ -3,11 +3,14 @@
 The tolerances allow for another processor, and are explained in docs/performance.md.
 """
 
+import os
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+DOWNLOADED = ("concept_",)
 
 
 def tolerance(name, protocol):
@@ -41,6 +44,8 @@ def differences(committed, fresh, name):
 
 def compare(committed, fresh):
     old, new = ({path.name for path in folder.glob("*.csv")} for folder in (committed, fresh))
+    if not os.environ.get("CONDLIB_DATA"):  # offline and with no mirror, some chapters are skipped
+        old -= {name for name in old - new if name.startswith(DOWNLOADED)}
     problems = [f"{name}: only one of the two folders has it" for name in sorted(old ^ new)]
     for name in sorted(old & new):
         tables = pd.read_csv(committed / name), pd.read_csv(fresh / name)

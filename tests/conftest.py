@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -6,6 +7,14 @@ import pytest
 import condlib
 from condlib import cli
 from condlib.conditionals.theories import MODELS
+
+MIRROR = os.environ.get("CONDLIB_DATA")  # read before any test sets it
+
+
+@pytest.fixture(scope="session")
+def no_data():
+    """What a test does when other people's files are absent: with a mirror, that is a fault."""
+    return pytest.fail if MIRROR else pytest.skip
 
 
 @pytest.fixture(scope="session")

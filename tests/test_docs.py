@@ -21,7 +21,7 @@ def blocks(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
-def test_the_examples_run(page, command, inputs, monkeypatch):
+def test_the_examples_run(page, command, inputs, monkeypatch, no_data):
     monkeypatch.setenv("CONDLIB_DATA", str(download.folder()))  # so that nothing is downloaded
     shutil.copy(inputs / "clean.csv", "study.csv")
     names = {"__name__": "__main__"}
@@ -35,7 +35,7 @@ def test_the_examples_run(page, command, inputs, monkeypatch):
         try:
             exec(code, names)
         except DataUnavailableError as error:
-            pytest.skip(str(error))
+            no_data(str(error))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
-from compare_tables import differences
+from compare_tables import compare, differences
 
 from condlib.reproduce import notebooks
 
@@ -61,3 +61,11 @@ def test_the_table_comparison_can_fail():
     ):
         assert differences(table, changed, "figure4.csv")
     assert differences(table, table.assign(mae=[20.5, 20]), "table6.csv")
+
+
+def test_a_skipped_chapter_fails_the_comparison_if_there_is_a_mirror(tmp_path, monkeypatch):
+    (tmp_path / "concept_grid.csv").write_text("total\n1\n")
+    monkeypatch.delenv("CONDLIB_DATA", raising=False)
+    assert not compare(tmp_path, tmp_path / "fresh")
+    monkeypatch.setenv("CONDLIB_DATA", "mirror")
+    assert compare(tmp_path, tmp_path / "fresh")

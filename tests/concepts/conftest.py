@@ -4,11 +4,11 @@ from condlib.concepts import download, load_answers
 
 
 @pytest.fixture(scope="session")
-def authors_files():
+def authors_files(no_data):
     """The real files, from CONDLIB_DATA or a filled cache. Tests never download them."""
     folder = download.folder()
     if not all((folder / name).is_file() for name in download.FILES):
-        pytest.skip(
+        no_data(
             "The authors' files are not here. Run `condlib reproduce` once while online, "
             "or set CONDLIB_DATA to a folder that holds them (docs/concepts.md lists them)."
         )
