@@ -21,6 +21,7 @@ lint: .venv/dev
 bench: .venv/dev
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench_conditionals.py
 	$(BIN)/python tests/benchmarks/bench_concepts.py
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench_intervals.py
 
 # Runs every notebook into a scratch folder, and compares the tables with the committed ones.
 check-tables: .venv/base

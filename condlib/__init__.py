@@ -1,22 +1,26 @@
 """Models of conditional reasoning and concept learning, and the tools to compare them."""
 
-from condlib.conditionals.ccobra_model import as_ccobra
-from condlib.conditionals.data import load_singmann_klauer
-from condlib.conditionals.evaluation import Result, leave_one_out
-from condlib.conditionals.model import Model, model
+from condlib.conditionals.crossval import Result, leave_one_out
+from condlib.conditionals.datasets import load_singmann_klauer
+from condlib.conditionals.fit import Fit, fit
+from condlib.conditionals.model import model
 from condlib.conditionals.protocols import Adaptive, Pooled, Published
 from condlib.conditionals.reading import read_responses, write_ccobra
-from condlib.conditionals.simulation import simulate
+from condlib.conditionals.tools.ccobra_model import as_ccobra
+from condlib.conditionals.tools.simulation import simulate
 from condlib.errors import InputError
+from condlib.inference.model import Model
 
 __all__ = [
     "Adaptive",
+    "Fit",
     "InputError",
     "Model",
     "Pooled",
     "Published",
     "Result",
     "as_ccobra",
+    "fit",
     "leave_one_out",
     "load_singmann_klauer",
     "model",

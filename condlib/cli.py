@@ -29,7 +29,7 @@ def reproduce(
 
     -p KEY VALUE sets a parameter in every chosen notebook that declares it.
     """
-    from condlib import reproduce as runner
+    from condlib.publish import reproduce as runner
 
     # Typer has no repeatable option of two values.
     names, parameters, rest = [], {}, list(words or [])
@@ -84,7 +84,7 @@ def benchmark(
     jobs: Annotated[int, typer.Option(help="Parallel workers; -1 uses every core.")] = 1,
 ) -> None:
     """Compare models on your own responses, leaving out one participant at a time."""
-    from condlib.conditionals.benchmark import benchmark
+    from condlib.conditionals.tools.benchmark import benchmark
 
     columns = {"participant": participant, "task": task, "inference": inference}
     columns |= {"response": response, "sheet": sheet, "encoding": encoding}

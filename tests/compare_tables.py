@@ -15,7 +15,7 @@ DOWNLOADED = ("concept_",)
 
 def tolerance(name, protocol):
     if name.startswith("table6"):
-        return 0.08
+        return 0.04 if protocol == "published" else 0.01
     if protocol == "published":
         return 3.0 if name == "analysis_choices.csv" else 1.5
     return 0.1 if protocol == "adaptive" else 0.02

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit, softmax
 
-from condlib.conditionals.data import FORMS, GROUP, TASK, present
+from condlib.conditionals.model import FORMS
+from condlib.conditionals.study import GROUP, TASK, present
 
 
 def predictions(model, x):
@@ -12,7 +13,7 @@ def predictions(model, x):
         p1, p2, p3, p4 = 1e-6 + (1 - 4e-6) * softmax(x[:4], axis=0)
         values = [p4 / (p3 + p4), p4 / (p2 + p4), p1 / (p1 + p2), p1 / (p1 + p3)]
     else:
-        theta = (1.1 * expit(x[: len(model.bounds)] / 2) - 0.05).clip(0, 1)
+        theta = (1.1 * expit(x[: len(model.free)] / 2) - 0.05).clip(0, 1)
         values = [model(*theta)[form] for form in FORMS]
     return 100 * np.array(values)
 
@@ -40,8 +41,9 @@ def slow_minimum(model, answers, islands=8, size=30, generations=400):
 
 def training_errors(result, name, fold):
     """A fold's training answers per form, picked out with pandas, and our fit's error on them."""
-    key, data = result.folds.keys.iloc[[fold]], result.folds.answers
+    key, data = result.study.folds.iloc[[fold]], result.study.answers
     task = data.merge(key[present(key, [*GROUP, *TASK])])
     others = task[task["participant"] != key["participant"].item()]
     answers = [others.loc[others["inference"] == form, "response"].to_numpy() for form in FORMS]
-    return answers, mean_error(answers, result.predicted[name][fold][:, None]).item()
+    own = result.forecasts[name].prediction[0, result.study.fold == fold]
+    return answers, mean_error(answers, own[:, None]).item()

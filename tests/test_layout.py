@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from compare_tables import compare, differences
 
-from condlib.reproduce import notebooks
+from condlib.publish.reproduce import notebooks
 
 PACKAGE = Path(__file__).parent.parent / "condlib"
 
@@ -26,10 +26,13 @@ def test_importing_loads_no_plotting_or_jupyter_package():
     [
         ("concepts/**/*.py", r"condlib\.conditionals"),
         ("conditionals/**/*.py", r"condlib\.concepts"),
-        ("conditionals/fitting/*.py", r"pandas|.*\.(theories|folds|evaluation|analyses|plots)"),
+        ("conditionals/solver/*.py", r"pandas|.*\.(theories|study|protocols|analyses|plots)"),
+        ("conditionals/protocols/*.py", r".*\.(theories|fit|crossval|analyses|plots)\b"),
+        ("inference/*.py", r"condlib\.(conditionals|concepts|publish)"),
+        ("publish/**/*.py", r"condlib\.(conditionals|concepts)"),
         ("conditionals/model.py", "pandas"),
         ("conditionals/analyses/*.py", r"matplotlib|.*\.plots"),
-        ("conditionals/plots/*.py", r".*\.(fitting|evaluation|analyses)"),
+        ("conditionals/plots/*.py", r".*\.(solver|protocols|fit|crossval|analyses)\b"),
     ],
 )
 def test_imports_flow_one_way(files, forbidden):

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from condlib import reproduce
+from condlib.publish import reproduce
 
 FIGURE = """
 import pandas as pd
 from matplotlib.figure import Figure
-from condlib import chapter
+from condlib.publish import chapter
 chapter.begin()
 chapter.answer(f"The size is {size}.")
 numbers = pd.DataFrame({"name": ["<script>"], "size": [size]})

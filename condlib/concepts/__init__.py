@@ -12,10 +12,11 @@ from condlib.concepts.baselines import (
 )
 from condlib.concepts.data import Classes, load_answers, load_classes, load_participants
 from condlib.concepts.exploratory import agr_plus
-from condlib.concepts.models import Model, exploratory_model, table3_models
+from condlib.concepts.models import exploratory_model, table3_models
 from condlib.concepts.scoring import cross_validate
 from condlib.concepts.selection import learned_classes, new_pairs, select_tasks
 from condlib.concepts.stimuli import CURRICULA, PAIRS, TASKS
+from condlib.inference.model import Model
 
 __all__ = [
     "CURRICULA", "PAIRS", "TASKS", "Classes", "Model", "ag", "agr", "agr_plus", "cross_validate",

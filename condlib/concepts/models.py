@@ -1,24 +1,12 @@
-"""A model is a learner together with what may be fitted. These are the models of Table 3."""
+"""The models of Table 3: learners, with what may be fitted. The scoring adds a lapse to each."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from condlib.concepts import baselines
 from condlib.concepts.adaptor import ag, agr
 from condlib.concepts.exploratory import agr_plus
-from condlib.concepts.stimuli import FEATURES, Learner
-
-
-@dataclass(frozen=True)
-class Model:
-    """A learner, and the keyword arguments to give it. The scoring adds a lapse to every model."""
-
-    learner: Learner
-    free: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # fitted within bounds
-    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # chosen from a list
-    fixed: Mapping[str, Any] = field(default_factory=dict)
-    n_parameters: int | None = None  # for BIC; by default the lapse, `free` and `grid` count
+from condlib.concepts.stimuli import FEATURES
+from condlib.inference.model import Model
 
 
 def table3_models(**settings: Any) -> dict[str, Model]:

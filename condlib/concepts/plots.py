@@ -2,40 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, Patch, Rectangle
 
-from condlib import style
 from condlib.concepts.stimuli import FEATURES
+from condlib.publish import style
+from condlib.publish.labels import label
+from condlib.publish.style import COLOURS, styled
 
-LABELS = {
-    "agr": "AGR",
-    "ag": "AG",
-    "rr": "RR",
-    "gp_regression": "GP regression",
-    "similarity": "Similarity",
-    "multinomial": "Multinomial",
-    "linear_regression": "Linear regression",
-    "random": "Random",
-    "agr_plus": "AGR+ (exploratory)",
-}
-COLOURS = {"agr": style.BLUE, "ag": style.SKY, "rr": style.GREEN, "agr_plus": style.RED}
 PHASES = {1: "I", 2: "II"}
 _SHADES = LinearSegmentedColormap.from_list("shades", ["white", style.SKY])
 
 
+@styled()
 def stimuli(
     panels: Mapping[str, Mapping[str, Sequence[Sequence[int]]]], per_row: int = 3
 ) -> Figure:
     """{panel title: {row label: examples or tasks}}, as eggs and sticks."""
     rows = max(sum(-(-len(s) // per_row) for s in sets.values()) for sets in panels.values())
     height = 0.3 + 0.58 * style.WIDTH * rows / (per_row * len(panels) + 0.6)
-    fig, axes = plt.subplots(1, len(panels), figsize=(style.WIDTH, height), squeeze=False)
+    fig = style.Sheet(height)
+    axes = fig.subplots(1, len(panels), squeeze=False)
     for ax, (title, sets) in zip(axes[0], panels.items(), strict=True):
         y, ticks = 0, []
         for items in sets.values():
@@ -65,50 +57,55 @@ def _stimulus(ax: Axes, x: float, y: float, item: Sequence[int]) -> None:
             corner = (x + left + 1.1 * (n // 4), y + n % 4)
             ax.add_patch(Rectangle(corner, 1, 1, fc=style.ORANGE, ec="white", lw=0.6))
     ax.text(x + 5.3, y + 1.5, "→" if result else "→ ?", va="center")
-    label = f"{stripes}, {spots}, {segments}" + (f" → {result[0]}" if result else "")
-    ax.text(x + 0.3, y - 0.5, label, va="top", size=7, color=style.BLACK)
+    text = f"{stripes}, {spots}, {segments}" + (f" → {result[0]}" if result else "")
+    ax.text(x + 0.3, y - 0.5, text, va="top", size=7, color=style.BLACK)
 
 
+@styled()
 def library_growth(growth: pd.DataFrame) -> Figure:
     """Who holds which concept after each step, from `analyses.library_growth`."""
     groups = growth.groupby("curriculum", sort=False)
     heights = groups.concept.nunique()
-    size = (style.WIDTH, 1.5 + 0.2 * heights.sum())
-    fig, axes = plt.subplots(len(groups), figsize=size, height_ratios=heights, sharex=True)
+    fig = style.Sheet(1.5 + 0.2 * heights.sum())
+    axes = fig.subplots(len(groups), height_ratios=heights, sharex=True)
     for ax, (name, group) in zip(axes, groups, strict=True):
-        label = group.concept.mask(group.true_rule, "true rule:  " + group.concept)
-        shares = group.assign(label=label).pivot(
+        text = group.concept.mask(group.true_rule, "true rule:  " + group.concept)
+        shares = group.assign(label=text).pivot(
             index="label", columns=["phase", "step"], values="share"
         )
-        _heatmap(ax, 100 * shares.loc[label.unique()].fillna(0), ".1f", 0, 100)
+        _heatmap(ax, 100 * shares.loc[text.unique()].fillna(0), ".1f", 0, 100)
         ax.set_title(name, loc="left", weight="bold")
         steps = [f"Phase {PHASES[phase]}\nstep {step}" for phase, step in shares.columns]
-        ax.set_xticks(range(len(steps)), steps)
-        ax.axvline(len(steps) / 2 - 0.5, color=style.BLACK, lw=0.8)
+        ax.set_xticks(np.arange(len(steps)) + 0.5, steps)
+        ax.axvline(len(steps) / 2, color=style.BLACK, lw=0.8)
     axes[-1].set_xlabel("Simulated learners who hold the concept (%)")
     return fig
 
 
+@styled()
 def accuracy(table: pd.DataFrame) -> Figure:
     """People and learners by curriculum and phase, from `analyses.accuracy`."""
     groups = table.reset_index().groupby("curriculum")
-    fig, axes = plt.subplots(1, len(groups), figsize=(style.WIDTH, 2.7), sharey=True)
+    fig = style.Sheet(2.7)
+    axes = fig.subplots(1, len(groups), sharey=True)
     for ax, (name, g) in zip(axes, groups, strict=True):
         ax.bar(g.phase, g.q3 - g.q1, 0.3, g.q1, color=style.LIGHT, label="Middle half of people")
         ax.errorbar(g.phase, g.people, g.margin, fmt="o-", c=style.BLACK, label="People's mean")
         for shift, model in enumerate(g.columns.intersection(list(COLOURS))):
             x = g.phase + 0.08 * (2 * shift - 1)
-            ax.plot(x, g[model], "s--", color=COLOURS[model], label=LABELS[model])
+            ax.plot(x, g[model], "s--", color=COLOURS[model], label=label(model))
         ax.set(title=f"{name} (n = {g.n.iloc[0]})", xlim=(0.6, 2.4), ylim=(-3, 103))
         ax.set_xticks(g.phase, "Phase " + g.phase.map(PHASES))
     axes[0].set_ylabel("Answers that follow the true rule (%)")
     return _with_legend(fig, axes[0])
 
 
+@styled()
 def cells(shares: pd.DataFrame) -> Figure:
     """People's answers and the models' predictions in each cell, from `analyses.cell_shares`."""
     size = (shares.phase.nunique(), shares.curriculum.nunique())
-    fig, axes = plt.subplots(*size, figsize=(style.WIDTH, 7.6), sharex=True, sharey=True)
+    fig = style.Sheet(7.6)
+    axes = fig.subplots(*size, sharex=True, sharey=True)
     panels = shares.groupby(["curriculum", "phase"], sort=False)
     for ax, ((name, phase), panel) in zip(axes.T.flat, panels, strict=True):
         tasks = panel.groupby(FEATURES)
@@ -123,7 +120,7 @@ def cells(shares: pd.DataFrame) -> Figure:
                 label="People",
             )
             for model in cell.columns.intersection(list(COLOURS)):
-                look = {"color": COLOURS[model], "label": LABELS[model], "lw": 0.6, "ms": 2.5}
+                look = {"color": COLOURS[model], "label": label(model), "lw": 0.6, "ms": 2.5}
                 ax.plot(cell.answer, cell[model] - row, ".-", **look)
         ax.set_yticks(-np.arange(len(tasks)), [", ".join(map(str, task)) for task, _ in tasks])
         ax.set(title=f"{name}, Phase {PHASES[phase]}", xticks=range(0, 17, 4))
@@ -133,29 +130,32 @@ def cells(shares: pd.DataFrame) -> Figure:
     return _with_legend(fig, axes[0, 0])
 
 
+@styled()
 def grid(table: pd.DataFrame) -> Figure:
     """Fit by chain length and depth penalty, from `analyses.sweep`."""
-    fig, axes = plt.subplots(2, figsize=(style.WIDTH, 3.9), sharex=True)
+    fig = style.Sheet(3.9)
+    axes = fig.subplots(2, sharex=True)
     for ax, (model, rows) in zip(axes, table.groupby("model"), strict=True):
         gain = rows.pivot(index="chain_length", columns="depth_penalty", values="improvement")
         _heatmap(ax, gain, ",.0f", table.improvement.min(), table.improvement.max())
-        title = f"{LABELS[model]}: held-out log likelihood above chance (nats)"
+        title = f"{label(model)}: held-out log likelihood above chance (nats)"
         ax.set(title=title, ylabel="Chain length h")
-        ax.set_xticks(range(gain.shape[1]), gain.columns)
     axes[-1].set_xlabel("Depth penalty b (larger is shallower)")
     return fig
 
 
+@styled()
 def information(curves: pd.DataFrame, ceilings: Mapping[str, float]) -> Figure:
     """Cumulative bits by `classes` (panels), `tasks` (colours) and `noise` (dashes)."""
-    fig, axes = plt.subplots(1, len(ceilings), figsize=(style.WIDTH, 2.9), sharey=True)
+    fig = style.Sheet(2.9)
+    axes = fig.subplots(1, len(ceilings), sharey=True)
     colours = {"Selected": style.PURPLE, "Published": style.BLACK}
     for ax, (name, ceiling) in zip(axes, ceilings.items(), strict=True):
         ax.axhline(ceiling, color=style.GREY, ls=":", label="All there is to know")
         for (noise, tasks), curve in curves[curves.classes == name].groupby(["noise", "tasks"]):
-            label = f"{tasks}, {noise:.0%} noise" if noise else f"{tasks}, no noise"
+            text = f"{tasks}, {noise:.0%} noise" if noise else f"{tasks}, no noise"
             ax.plot(
-                curve["rank"], curve.bits, "o--" if noise else "o-", c=colours[tasks], label=label
+                curve["rank"], curve.bits, "o--" if noise else "o-", c=colours[tasks], label=text
             )
         ax.set(title=name, xlabel="Number of tasks")
         ax.locator_params(axis="x", integer=True)
@@ -163,14 +163,14 @@ def information(curves: pd.DataFrame, ceilings: Mapping[str, float]) -> Figure:
     return _with_legend(fig, axes[0], columns=3)
 
 
+@styled()
 def reports(boxes: pd.DataFrame) -> Figure:
     """Figure 2, from `analyses.report_boxes`."""
     units = {"certainty": "Certainty (0-10)", "length": "Report length (characters)"}
     colours = {1: style.LIGHT, 2: style.ORANGE}
     widths = boxes.groupby("experiment").curriculum.nunique()
-    fig, axes = plt.subplots(
-        2, len(widths), figsize=(style.WIDTH, 4.2), sharex="col", sharey="row", width_ratios=widths
-    )
+    fig = style.Sheet(4.2)
+    axes = fig.subplots(2, len(widths), sharex="col", sharey="row", width_ratios=widths)
     panels = boxes.groupby(["measure", "experiment"])
     for ax, ((measure, experiment), panel) in zip(axes.flat, panels, strict=True):
         for phase, rows in panel.groupby("phase"):
@@ -183,9 +183,11 @@ def reports(boxes: pd.DataFrame) -> Figure:
     return fig
 
 
+@styled()
 def time_by_difficulty(boxes: pd.DataFrame) -> Figure:
     """Minutes taken at each rating of difficulty, from `analyses.boxes`."""
-    fig, ax = plt.subplots(figsize=(style.WIDTH, 2.5))
+    fig = style.Sheet(2.5)
+    ax = fig.subplots()
     _boxes(ax, boxes, np.arange(len(boxes)), style.LIGHT, 0.5)
     labels = [f"{box.difficulty}\nn = {box.n:.0f}" for box in boxes.itertuples()]
     ax.set_xticks(range(len(boxes)), labels)
@@ -208,12 +210,11 @@ def _boxes(ax: Axes, boxes: pd.DataFrame, x: np.ndarray, colour: str, width: flo
 
 
 def _heatmap(ax: Axes, table: pd.DataFrame, digits: str, low: float, high: float) -> None:
-    ax.imshow(table, cmap=_SHADES, vmin=low, vmax=high, aspect="auto")
-    for (row, column), value in np.ndenumerate(table):
-        ax.text(column, row, f"{value:{digits}}" if value else "·", ha="center", va="center")
-    ax.set_yticks(range(len(table)), table.index)
-    ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
+    texts = table.map(lambda value: f"{value:{digits}}" if value else "·")
+    look = {"cmap": _SHADES, "annot_kws": {"color": style.BLACK}, "cbar": False}
+    sns.heatmap(table, vmin=low, vmax=high, annot=texts, fmt="", ax=ax, **look)
+    ax.set(xlabel="", ylabel="")
+    ax.tick_params(length=0, rotation=0)
 
 
 def _with_legend(fig: Figure, ax: Axes, columns: int = 5) -> Figure:

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.optimize import minimize
 
 from condlib.concepts.data import CELL
-from condlib.concepts.models import Model, table3_models
+from condlib.concepts.models import table3_models
 from condlib.concepts.stimuli import (
     ANSWERS,
     CURRICULA,
@@ -25,6 +25,7 @@ from condlib.concepts.stimuli import (
     pair_numbers,
 )
 from condlib.errors import InputError, check_choice
+from condlib.inference.model import Model
 
 CHANCE = 1 / len(ANSWERS)
 LAPSE = (1e-6, 1.0)  # above 0, so that no answer is impossible
@@ -99,7 +100,7 @@ def _fit(
     """For each held-out curriculum, its probabilities and the parameters that the others chose."""
     bounds = [LAPSE, *model.free.values()]
     grid = [dict(zip(model.grid, v, strict=True)) for v in product(*model.grid.values())]
-    if not (callable(model.learner) and grid and all(-np.inf < a < b < np.inf for a, b in bounds)):
+    if not (callable(model.function) and grid and all(-np.inf < a < b < np.inf for a, b in bounds)):
         raise InputError(
             f"Model {name!r} needs a function as its learner, finite (low, high) bounds for each "
             "free parameter, and at least one value for each in its grid."
@@ -109,7 +110,7 @@ def _fit(
     @cache
     def learned(curriculum: str, setting: int, *free: float) -> np.ndarray:
         options = {**model.fixed, **grid[setting], **dict(zip(model.free, free, strict=True))}
-        result = np.array(model.learner(curricula[curriculum], tasks, **options), dtype=float)
+        result = np.array(model.function(curricula[curriculum], tasks, **options), dtype=float)
         shape = (len(curricula[curriculum]), len(tasks), len(ANSWERS))
         if result.shape != shape or not (
             result.min() > -1e-9 and abs(result.sum(axis=-1) - 1).max() < 1e-6

@@ -2,7 +2,9 @@
 
 from numpy import ndarray as P  # a parameter: an array of probabilities
 
-from condlib.conditionals.model import FLOOR, Model, model
+from condlib.conditionals.model import model
+from condlib.inference.model import Model
+from condlib.inference.space import FLOOR
 
 Endorsements = dict[str, P]
 

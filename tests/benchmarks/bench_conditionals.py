@@ -17,8 +17,7 @@ from ccobra_harness import evaluate
 from slow_search import slow_minimum, training_errors
 
 import condlib
-from condlib.conditionals.data import groups
-from condlib.conditionals.fitting.search import _atlas
+from condlib.conditionals.study import groups
 from condlib.conditionals.theories import MODELS, PAPER_MODELS
 
 
@@ -36,7 +35,6 @@ def ours(data):
     """The median of three runs, from the table to predictions and scores with intervals."""
     times = []
     for _ in range(3):
-        _atlas.cache_clear()
         start = time.perf_counter()
         result = condlib.leave_one_out(data, PAPER_MODELS)
         _ = result.scores
@@ -69,7 +67,7 @@ def above_the_optimum(result):
     """The most by which a slow search beats our training error, over a sample of folds."""
     worst = -np.inf
     for name in PAPER_MODELS:
-        for fold in np.random.default_rng(0).choice(len(result.folds.keys), 3):
+        for fold in np.random.default_rng(0).choice(len(result.study.folds), 3):
             answers, error = training_errors(result, name, fold)
             worst = max(worst, error - slow_minimum(MODELS[name], answers))
     return worst

@@ -24,7 +24,7 @@ class Slsqp(ccobra.CCobraModel):
 
     def fit(self, forms):
         model = MODELS[self.name]
-        answers, size = np.array(list(forms.values())), len(model.bounds)
+        answers, size = np.array(list(forms.values())), len(model.free)
 
         def error(theta):
             predicted = model.function(*theta)

@@ -12,14 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from condlib import concepts
-from condlib.concepts import CURRICULA, PAIRS, TASKS, ag, agr, agr_plus, libraries, trace
+from condlib.concepts import CURRICULA, PAIRS, TASKS, adaptor, ag, agr, agr_plus, libraries, trace
 from condlib.concepts.adaptor import simulate
 from condlib.concepts.stimuli import BOTH, MULTIPLY, SUBTRACT
 from condlib.errors import InputError
 
 LEARNERS = [
     *(partial(f, n_learners=3, depth_penalty=0) for f in (ag, agr, agr_plus)),
-    *(model.learner for model in list(concepts.table3_models().values())[2:]),
+    *(model.function for model in list(concepts.table3_models().values())[2:]),
 ]
 
 
@@ -107,9 +107,12 @@ def test_agr_plus_adds_near_misses_and_blank_eggs_to_agr():
 
 def test_a_seed_fixes_the_result_and_callers_cannot_spoil_it():
     run = partial(ag, CURRICULA["flip"], n_learners=30)
-    first = run(seed=1)
+    first = run(seed=1).copy()
     run(seed=1)[:] = 0
-    assert (run(seed=1) == first).all() and first.any() and (run(seed=2) != first).any()
+    assert (run(seed=1) == first).all()
+    adaptor._average.cache_clear()  # so that the learners really run again
+    assert (run(seed=1) == first).all()
+    assert (run(seed=2) != first).any()
 
 
 def test_rr_is_the_posterior_of_its_grammar():

@@ -46,7 +46,7 @@ def test_table3(scores):
 def test_the_exploratory_model_on_a_corner_of_its_grid(answers):
     full = concepts.exploratory_model(n_learners=100)
     grid = {"chain_length": [1, 2], "depth_penalty": [2, 6]}
-    model = concepts.Model(full.learner, full.free, grid, full.fixed)
+    model = concepts.Model(full.function, full.free, grid, full.fixed)
     total = concepts.cross_validate(answers, {"agr_plus": model}).scores.total[0]
     assert -17_500 < total < analyses.ceiling(answers)
 

@@ -30,7 +30,7 @@ def test_it_writes_the_tables_the_figure_and_the_record(command, inputs, capsys)
     expected = condlib.leave_one_out(condlib.read_responses(inputs / "clean.csv")).scores
     assert list(scores)[:5] == ["experiment", "instruction", "protocol", "model", "mae"]
     assert scores.mae.tolist() == pytest.approx(expected.mae.tolist(), abs=1e-6)
-    assert len(pd.read_csv("results/predictions.csv")) == 96 * 6
+    assert len(pd.read_csv("results/predictions.csv")) == 96 * 8
     assert len(pd.read_csv("results/parameters.csv")) == 24 * (5 + 3 + 4 + 5)
     assert Path("results/scores.png").read_bytes().startswith(b"\x89PNG")
     record = json.loads(Path("results/run.json").read_text())

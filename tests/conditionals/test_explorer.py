@@ -1,9 +1,10 @@
 import pytest
 from slow_search import slow_minimum
 
-from condlib.conditionals.data import FORMS
-from condlib.conditionals.explorer import Explorer
+from condlib.conditionals.model import FORMS
 from condlib.conditionals.theories import MODELS
+from condlib.conditionals.tools.explorer import Explorer
+from condlib.publish.labels import label
 
 
 def test_sliders_move_the_picture_and_the_error(real):
@@ -21,7 +22,7 @@ def test_the_button_snaps_to_the_best_fit(real, name):
     explorer = Explorer(real)
     explorer.group.value = "Exp. 2 deductive"
     explorer.task.value = "C7, neutral"
-    explorer.model.value = MODELS[name]
+    explorer.model.label = label(name)
     explorer.button.click()
     answers = [
         explorer.answers.response[explorer.answers.inference == form].to_numpy() for form in FORMS

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import condlib
 
@@ -18,7 +19,7 @@ def matching(hit, miss):
 
 def fitted(data, model, protocol="pooled"):
     table = condlib.leave_one_out(data, [model], protocol).parameters
-    return table.pivot(index=["participant", "task"], columns="parameter", values="value")
+    return table.pivot(index=["held_out", "task"], columns="parameter", values="value")
 
 
 def test_a_model_can_still_be_called():
@@ -93,9 +94,9 @@ def test_a_faulty_model_gets_a_clear_error(small, function, message, protocol):
         ({"valid": {"miss": lambda hit: (hit, 0.5)}}, "range of miss is empty"),
     ],
 )
-def test_a_faulty_declaration_gets_a_clear_error(options, message):
+def test_a_faulty_declaration_gets_a_clear_error(small, options, message):
     with pytest.raises(condlib.InputError, match=message):
-        condlib.model(matching, **options).check()
+        condlib.leave_one_out(small, condlib.model(matching, **options))
 
 
 @pytest.mark.parametrize("protocol", ["pooled", "published"])
@@ -114,3 +115,35 @@ def test_changing_a_constant_that_a_model_reads_changes_its_fit(small, protocol)
         for one in (model, condlib.model(powered))
     )
     assert again == fresh
+
+
+@pytest.mark.parametrize(
+    ("link", "bounds"),
+    [
+        (expit, (-100, 100)),
+        (expit, (-1000, 1000)),
+        (expit, (-20, 1e9)),
+        (lambda x: expit(x - 37), (-1e5, 1e5)),
+        (lambda x: expit(300 * (x - 0.3)), (0, 1)),
+        (lambda x: np.exp(-x), (0, 1e4)),
+        (lambda x: np.arctan(x) / np.pi + 0.5, (-1e5, 1e5)),
+        (lambda x: np.clip(x, 0, 1), (-100, 100)),
+    ],
+)
+def test_bounds_that_contain_the_optimum_do_not_change_the_fit(link, bounds):
+    def saturated(a, b, c, d):
+        return {"MP": link(a), "AC": link(b), "DA": link(c), "MT": link(d)}
+
+    model = condlib.model(saturated, bounds=dict.fromkeys("abcd", bounds))
+    rows = condlib.leave_one_out(condlib.load_singmann_klauer(2), [model, "mfa"]).predictions
+    ours, medians = rows.prediction.to_numpy().reshape(2, -1)
+    assert ours == pytest.approx(medians, abs=0.1)
+
+
+def test_wide_bounds_do_not_change_a_published_fit(small):
+    def logistic(hit, miss):
+        return matching(expit(hit), expit(miss))
+
+    data = small.assign(response=small.inference.map({"MP": 80, "AC": 80, "DA": 30, "MT": 30}))
+    model = condlib.model(logistic, bounds={"hit": (-20, 1000), "miss": (-1e5, 1e5)})
+    assert condlib.leave_one_out(data, model, "published").scores.mae.item() < 0.1

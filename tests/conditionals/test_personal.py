@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import condlib
-from condlib.conditionals import personal
 from condlib.conditionals.analyses.comparison import learning_curve
+from condlib.conditionals.protocols import features, personal
 from condlib.conditionals.theories import PAPER_MODELS
 
 
@@ -11,9 +11,9 @@ def test_adapting_beats_the_group(real, results):
     adaptive = condlib.leave_one_out(real, None, "adaptive", n_jobs=2).scores
     mae = adaptive.pivot(index=["experiment", "instruction"], columns="model", values="mae")
     assert (mae.personal_median < mae.mfa).all()
-    assert mae.personal_median.mean() <= 15.5
+    assert mae.personal_median.mean() <= 14.75
     pooled = results["pooled"].scores.groupby("model").mae.mean()
-    assert (mae[PAPER_MODELS].mean() < pooled[PAPER_MODELS]).all()
+    assert (mae[PAPER_MODELS].mean() < pooled[PAPER_MODELS] - 3.5).all()
 
 
 @pytest.mark.parametrize("protocol", [condlib.Adaptive(), condlib.Adaptive(tasks_seen=1)], ids=str)
@@ -24,14 +24,14 @@ def test_answers_to_a_task_cannot_move_their_own_predictions(protocol):
     changed = data.assign(response=data.response.mask(data.eval(target), 100 - data.response))
     before, after = (condlib.leave_one_out(d, None, protocol) for d in (data, changed))
     for table, column in [("predictions", "prediction"), ("estimates", "value")]:
-        old, new = getattr(before, table), getattr(after, table)
+        old, new = (
+            getattr(r, table).rename(columns={"held_out": "participant"}) for r in (before, after)
+        )
         own = old.eval(target)
+        assert own.any()
         assert old[column][own].tolist() == new[column][own].tolist()
         elsewhere = (old.participant == person) & ~own
-        assert (
-            protocol.tasks_seen
-            or old[column][elsewhere].tolist() != new[column][elsewhere].tolist()
-        )
+        assert old[column][elsewhere].tolist() != new[column][elsewhere].tolist()
 
 
 def test_with_no_task_seen_nothing_of_the_person_counts(small):
@@ -67,3 +67,18 @@ def test_a_rare_task_outside_the_panel_is_still_predicted(small, monkeypatch):
 def test_too_many_tasks_are_refused():
     with pytest.raises(condlib.InputError, match="at most 60 tasks"):
         condlib.leave_one_out(condlib.simulate("epsilon_mmt", 3, 61), "personal_median", "adaptive")
+
+
+def test_typicality_equals_a_plain_loop():
+    rng = np.random.default_rng(0)
+    own, panel = rng.integers(101, size=(3, 4)) / 100, rng.integers(101, size=(5, 3, 4)) / 100
+    values, found = features.candidates(
+        own, panel, np.arange(3), ~np.eye(3, dtype=bool), np.zeros(3)
+    )
+    for task, form, k in np.argwhere(~np.isnan(values)):
+        rest = np.delete(own, task, axis=0)
+        apart = [
+            np.abs(values[task, form, k] - x) for x in (rest[:, form], rest, panel[:, task, form])
+        ]
+        plain = [apart[0].mean(), apart[2].mean(), *(np.exp(-x / 0.05).mean() for x in apart)]
+        assert found[task, form, k, -5:] == pytest.approx(plain)

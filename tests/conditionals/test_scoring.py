@@ -1,27 +1,32 @@
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.stats import bootstrap
+from scipy.stats import t
+from simulated import MIRRORED, TIES, calibration, studies
 
-from condlib.conditionals import scoring
-
-
-@pytest.fixture
-def errors():
-    rng = np.random.default_rng(0)
-    one = rng.gamma(4, 5, 40)
-    table = pd.DataFrame({"participant": range(40), "a": one, "b": one + rng.normal(1, 1, 40)})
-    return table.melt("participant", var_name="model", value_name="mae").assign(protocol="pooled")
+import condlib
 
 
-def test_intervals_agree_with_scipys_bootstrap(errors):
-    a, b = (rows.mae.to_numpy() for _, rows in errors.groupby("model"))
-    for ours, values in [(scoring.scores(errors), a), (scoring.differences(errors), a - b)]:
-        plain = bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
-        assert [ours.low[0], ours.high[0]] == pytest.approx(
-            plain, abs=0.05 * (plain.high - plain.low)
-        )
+def test_the_interval_of_a_difference_is_the_documented_formula(small):
+    data = small[5:]  # so that people and tasks have unequal numbers of answers
+    held = condlib.leave_one_out(data, MIRRORED)
+    a, b = (held.predictions.query("model == @name").reset_index() for name in "AB")
+    seen_a, seen_b = (condlib.fit(data, model, "pooled").predictions for model in MIRRORED)
+    d = (a.prediction - a.response).abs() - (b.prediction - b.response).abs()
+    optimism = d - (seen_a.prediction - a.response).abs() + (seen_b.prediction - b.response).abs()
+    people = d.groupby(a.participant)
+    per_task = (optimism / people.transform("size") / 6).groupby(a.task).sum()
+    half = t.ppf(0.975, 5) * np.sqrt(people.mean().var() / 6 + (per_task**2).sum())
+    ours = held.differences.iloc[0]
+    assert [ours.low, ours.high] == pytest.approx(people.mean().mean() + np.array([-half, half]))
 
 
-def test_one_person_has_no_interval(errors):
-    assert scoring.scores(errors.query("participant == 0")).low.isna().all()
+@pytest.mark.parametrize("kind", ["27 people", "20 people, answers near 0 or 100"])
+def test_models_that_tie_seldom_differ_and_scores_are_covered(kind):
+    found = calibration(studies(100, **TIES[kind]), "pooled")
+    assert found["excludes zero"] <= 0.07
+    assert found["score covered"] >= 0.9
+
+
+def test_a_true_difference_is_still_found():
+    data = studies(40, tasks=9, means=[50, 50, 58, 42])
+    assert calibration(data, "pooled")["excludes zero"] >= 0.75

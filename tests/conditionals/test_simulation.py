@@ -13,13 +13,13 @@ def test_noise_is_the_mean_absolute_deviation():
     data = condlib.simulate(
         "epsilon_mmt", 500, 2, noise=5, parameters=dict.fromkeys(["p1", "p2", "p3", "p4"], 0.25)
     )
-    assert (data.response - 50).abs().mean() == pytest.approx(5, abs=0.3)
+    assert (data.response - 50).abs().mean() == pytest.approx(5, abs=0.16)
 
 
 def test_a_large_study_recovers_its_parameters():
     data = condlib.simulate("epsilon_mmt", 300, 3, noise=8, seed=1)
     fitted = (
-        condlib.leave_one_out(data, "epsilon_mmt")
+        condlib.fit(data, "epsilon_mmt", "pooled")
         .estimates.groupby(["parameter", "task"])
         .value.median()
     )

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from condlib.conditionals.theories import MODELS, epsilon_mmt, oaksford_chater
+from condlib.conditionals.baselines import cognitive
+from condlib.conditionals.model import Equations
+from condlib.conditionals.theories import MODELS
+
+oaksford_chater, epsilon_mmt = cognitive("oaksford_chater, epsilon_mmt")
 
 BY_HAND = {
     "mmt_original": ([0.8, 0.5, 0.25, 0.1], [72, 60, 30, 36]),
@@ -18,13 +22,13 @@ BY_HAND = {
 @pytest.mark.parametrize("name", MODELS)
 def test_equations_give_values_worked_out_by_hand(name):
     theta, expected = BY_HAND[name]
-    assert MODELS[name].predict(np.array(theta)) == pytest.approx(expected)
+    assert Equations(MODELS[name]).predict(np.array(theta)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("model", [oaksford_chater, epsilon_mmt], ids=str)
+@pytest.mark.parametrize("model", [oaksford_chater, epsilon_mmt], ids=lambda model: model.name)
 def test_both_bayesian_models_obey_the_logit_equation(model):
     cube = np.random.default_rng(0).uniform(0.01, 0.99, (3, 1000))
-    mp, ac, da, mt = logit(model.predict_from_cube(cube) / 100)
+    mp, ac, da, mt = logit(model.at(cube) / 100)
     assert mp + da == pytest.approx(ac + mt, abs=1e-6)
 
 

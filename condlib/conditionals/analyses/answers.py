@@ -1,10 +1,13 @@
-"""People's answers before any model: their medians, and validity against plausibility."""
+"""People's answers: their medians, validity against plausibility, and beside a fit."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrik
 
-from condlib.conditionals.data import GROUP, present
-from condlib.conditionals.scoring import RESAMPLES
+from condlib.conditionals.reading import as_study
+from condlib.conditionals.study import GROUP, present
+from condlib.errors import InputError
+from condlib.inference.intervals import UPPER, student
 
 CONFLICTS = {
     "MP": "valid but implausible",
@@ -16,26 +19,47 @@ CONFLICTS = {
 
 def quartiles(data: pd.DataFrame) -> pd.DataFrame:
     """The quartiles of the answers to each type of conditional and form."""
-    cells = data.groupby(present(data, [*GROUP, "conditional_type", "inference"]))["response"]
-    return (
-        cells.quantile([0.25, 0.5, 0.75])
-        .unstack()
-        .set_axis(["low", "median", "high"], axis=1)
-        .reset_index()
-    )
+    data = as_study(data).answers
+    key = present(data, [*GROUP, "conditional_type", "condition", "inference"])
+    table = data.groupby(key)["response"].quantile([0.25, 0.5, 0.75]).unstack()
+    return table.set_axis(["low", "median", "high"], axis=1).reset_index()
 
 
-def conflict(data: pd.DataFrame, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+def conflict(data: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Endorsement where logic and knowledge disagree, which is on counterlogical conditionals.
 
-    Returns each person's means, and each group's with a 95% bootstrap interval.
+    Returns each person's means, and each group's with a 95% interval.
     """
+    data = as_study(data).answers
+    if "counterlogical" not in set(data.get("conditional_type", [])):
+        raise InputError("This needs a column conditional_type, with some tasks 'counterlogical'.")
     rows = data[data["conditional_type"] == "counterlogical"]
     rows = rows.assign(problem=rows["inference"].map(CONFLICTS))
-    cell = [*present(rows, GROUP), "problem"]
+    cell = [*present(rows, [*GROUP, "condition"]), "problem"]
     people = rows.groupby([*cell, "participant"], as_index=False)["response"].mean()
-    rng, means = np.random.default_rng(seed), []
-    for key, values in people.groupby(cell)["response"]:
-        resampled = rng.choice(values, (RESAMPLES, len(values))).mean(axis=1)
-        means.append([*key, values.mean(), *np.percentile(resampled, [2.5, 97.5])])
-    return people, pd.DataFrame(means, columns=[*cell, "mean", "low", "high"])
+    return people, _means(people, cell).reset_index()
+
+
+def observed(predictions: pd.DataFrame, average: str) -> pd.DataFrame:
+    """Per question: the prediction, and people's "mean" or "median" with its 95% interval."""
+    key = [name for name in predictions if name not in ("participant", "response", "prediction")]
+    people = predictions.groupby([*key, "participant"], as_index=False).agg(average)
+    table = (_means if average == "mean" else _medians)(people, key)
+    table["prediction"] = people.groupby(key)["prediction"].mean()
+    return table.rename(columns={average: "observed"}).reset_index()
+
+
+def _means(people: pd.DataFrame, cell: list[str]) -> pd.DataFrame:
+    values = people.groupby(cell)["response"]
+    mean, half = values.mean(), values.sem() * student(values.size())
+    return pd.DataFrame({"mean": mean, "low": mean - half, "high": mean + half}).clip(0, 100)
+
+
+def _medians(people: pd.DataFrame, cell: list[str]) -> pd.DataFrame:
+    """The interval runs between the order statistics that the sign test gives."""
+    values = people.groupby(cell)["response"]
+    n, rank = values.transform("size"), values.rank(method="first") - 1
+    outside = np.floor(bdtrik(1 - UPPER, n, 0.5))
+    inner = people["response"].where(rank.between(outside, n - 1 - outside))
+    ends = inner.groupby([people[name] for name in cell]).agg(low="min", high="max")
+    return ends.assign(median=values.median())

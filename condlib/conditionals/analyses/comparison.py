@@ -2,16 +2,19 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from condlib.conditionals.analyses import reported
-from condlib.conditionals.data import GROUP, TASK, groups, present
-from condlib.conditionals.evaluation import BASELINES, Models, Result, leave_one_out
-from condlib.conditionals.parallel import run_all
+from condlib.conditionals.baselines import BASELINES, Models, cognitive
+from condlib.conditionals.crossval import Result, leave_one_out
+from condlib.conditionals.model import Equations
 from condlib.conditionals.protocols import PROTOCOLS, Adaptive
-from condlib.conditionals.reading import check_responses
+from condlib.conditionals.reading import as_study
+from condlib.conditionals.study import GROUP, Study, present
 from condlib.conditionals.theories import PAPER_MODELS, VARIANTS
 from condlib.errors import InputError, check_choice, check_count
+from condlib.inference.parallel import run_all
 
 FAMILY = {model: family for family, models in VARIANTS.items() for model in models}
 TIE = 0.05  # in points: scores this close count as equal
@@ -27,7 +30,8 @@ def compare(
     """One result per protocol. "both" is published and pooled."""
     check_choice("protocol", protocol, ["both", *PROTOCOLS])
     protocols = ["published", "pooled"] if protocol == "both" else [protocol]
-    return [leave_one_out(data, models, one, seed=seed, n_jobs=n_jobs) for one in protocols]
+    study = as_study(data)
+    return [leave_one_out(study, models, one, seed=seed, n_jobs=n_jobs) for one in protocols]
 
 
 def gather(results: list[Result], table: str) -> pd.DataFrame:
@@ -82,15 +86,15 @@ def nested_selection(
     among everybody else. `on_test` is the score of the variant that is best on all the data.
     """
     check_count("blocks", blocks, least=2)
-    whole = leave_one_out(data, list(FAMILY), protocol, n_jobs=n_jobs)
-    answers, group = whole.folds.answers, present(whole.errors, GROUP)
+    variants = cognitive(list(FAMILY))  # which keep each person's `published` fit for the blocks
+    whole = leave_one_out(data, variants, protocol, n_jobs=n_jobs)
+    answers, group = whole.study.answers, present(whole.errors, GROUP)
     people = whole.errors[[*group, "participant"]].drop_duplicates()
     people = people.assign(block=people.groupby(group).cumcount() % blocks)
     block = answers.merge(people[[*present(answers, people), "block"]], how="left")["block"]
     numbers = sorted(people["block"].unique())
-    jobs = [(answers[block != number], protocol) for number in numbers]
-    # Under `published` the people's fits are already known here, and workers would redo them.
-    winners = run_all(_winners, jobs, "selecting", 1 if protocol == "published" else n_jobs)
+    jobs = [(whole.study.subset(np.array(block != n)), variants, protocol) for n in numbers]
+    winners = run_all(_winners, jobs, "selecting", n_jobs)
     chosen = pd.concat(table.assign(block=n) for n, table in zip(numbers, winners, strict=True))
     held_out = whole.errors.merge(people).merge(chosen).groupby([*group, "family"], as_index=False)
     on_test = whole.scores.merge(variant_ranking(whole.scores).query("chosen")[["family", "model"]])
@@ -101,10 +105,9 @@ def nested_selection(
     )
 
 
-def _winners(data: pd.DataFrame, protocol: str) -> pd.DataFrame:
-    errors = leave_one_out(data, list(FAMILY), protocol, n_jobs=1).errors
-    scores = errors.groupby(present(errors, [*GROUP, "protocol", "model"]), as_index=False)["mae"]
-    return variant_ranking(scores.mean()).query("chosen")[["family", "model"]]
+def _winners(study: Study, variants: list[Equations], protocol: str) -> pd.DataFrame:
+    scores = leave_one_out(study, variants, protocol, n_jobs=1).scores
+    return variant_ranking(scores).query("chosen")[["family", "model"]]
 
 
 def learning_curve(
@@ -115,10 +118,9 @@ def learning_curve(
     for count in counts:
         check_count("tasks_seen", count, least=0)
     tables = []
-    for _, rows in groups(check_responses(data)):
-        folds = rows.drop_duplicates(present(rows, ["participant", *TASK]))
-        most = int(folds["participant"].value_counts().max()) - 1
+    for group in as_study(data).groups:
+        most = int(np.bincount(group.fold_person).max()) - 1
         for count in sorted({min(count, most) for count in counts}):
-            result = leave_one_out(rows, models, Adaptive(count, seed), seed=seed, n_jobs=n_jobs)
+            result = leave_one_out(group, models, Adaptive(count, seed), seed=seed, n_jobs=n_jobs)
             tables.append(result.scores.assign(tasks_seen=count))
     return pd.concat(tables, ignore_index=True)

@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from condlib.conditionals.evaluation import Models, Result, cognitive
-from condlib.conditionals.fitting.losses import sample_losses
-from condlib.conditionals.fitting.ranges import identified, parameter_ranges
-from condlib.conditionals.labels import label, listed
-from condlib.conditionals.protocols import Published
-from condlib.conditionals.theories import epsilon_mmt, oaksford_chater
+from condlib.conditionals.baselines import Models, cognitive
+from condlib.conditionals.crossval import Result
+from condlib.conditionals.solver.losses import sample_losses
+from condlib.conditionals.solver.ranges import IDENTIFIED_WITHIN, parameter_ranges
+from condlib.publish.labels import listed, symbol
 
 
 def equivalence_gap(tables: int = 100_000, seed: int = 0) -> float:
     """The largest difference, in points, between the two Bayesian models over random 2×2 tables."""
+    epsilon_mmt, oaksford_chater = cognitive("epsilon_mmt, oaksford_chater")
     _, p2, p3, p4 = cells = epsilon_mmt.from_cube(np.random.default_rng(seed).random((3, tables)))
     margins = np.array([p3 + p4, p2 + p4, p3 / (p3 + p4)])
     return float(np.abs(epsilon_mmt.predict(cells) - oaksford_chater.predict(margins)).max())
@@ -25,14 +25,15 @@ def structure(models: Models, points: int = 200, seed: int = 0) -> pd.DataFrame:
     rows = []
     for model in cognitive(models):
         cube = np.random.default_rng(seed).uniform(0.2, 0.8, (model.dimensions, points))
-        predictions = model.predict_from_cube(cube)
+        predictions = model.at(cube)
         slopes = [
-            (model.predict_from_cube(cube + 1e-6 * axis[:, None]) - predictions) / 1e-6
+            (model.at(cube + 1e-6 * axis[:, None]) - predictions) / 1e-6
             for axis in np.eye(model.dimensions)
         ]
         rank = np.linalg.matrix_rank(np.reshape(slopes, (-1, 4, points)).T, tol=1e-2).max()
-        known = identified(model, predictions.T).mean(axis=1) > 0.5
-        names = np.array([label(name) for name in model.bounds])
+        least, greatest = parameter_ranges(model, sample_losses(predictions.T[..., None]))
+        known = np.median(greatest - least, axis=1) < IDENTIFIED_WITHIN * model.widths
+        names = np.array([symbol(name) for name in model.names])
         rows.append(
             [model.name, model.dimensions, rank, *(", ".join(names[k]) for k in (known, ~known))]
         )
@@ -47,16 +48,7 @@ def equally_good(result: Result) -> pd.DataFrame:
     Under `published` these are the averages of the training participants' own ranges, taken over
     each one's best fits within the valid region.
     """
-    folds, protocol, ranges = result.folds, result.protocol, []
-    for model in result.fitted:
-        if isinstance(protocol, Published):
-            own = parameter_ranges(model, sample_losses(folds.patterns[..., None]))
-            ends = np.array([folds.others(end, protocol.average) for end in own])
-        else:
-            ends = parameter_ranges(model, protocol.losses(folds, None))
-        ranges.append(ends.reshape(2, -1))
-    low, high = np.hstack(ranges)
-    return result.estimates.assign(low=low, high=high)
+    return result.estimates.join(result.ranges[["low", "high"]])
 
 
 def unidentified_notice(parameters: pd.DataFrame) -> str:
@@ -69,6 +61,5 @@ def unidentified_notice(parameters: pd.DataFrame) -> str:
     if not notes:
         return "No fitted parameter is unidentified in more than 0.5% of its fits."
     return (
-        "Not identified, since other values predict the same answers (share of fits): "
-        f"{'; '.join(notes)}."
+        f"Not identified, since other values fit equally well (share of fits): {'; '.join(notes)}."
     )

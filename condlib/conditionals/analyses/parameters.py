@@ -3,7 +3,7 @@
 import pandas as pd
 
 from condlib.conditionals.analyses import reported
-from condlib.conditionals.data import GROUP, present
+from condlib.conditionals.study import GROUP, present
 from condlib.errors import InputError
 
 EXCHANGE = {"counterlogical": "neutral", "neutral": "counterlogical"}
@@ -26,7 +26,7 @@ def medians(parameters: pd.DataFrame, columns: tuple[str, ...] = ("value",)) -> 
     pairs = pd.MultiIndex.from_frame(parameters[["model", "parameter"]])
     in_paper = parameters["model"].isin(dict(reported.TABLE6_PARAMETERS))
     kept = parameters[~in_paper | pairs.isin(reported.TABLE6_PARAMETERS)]
-    cell = present(kept, [*GROUP, "conditional_type"])
+    cell = present(kept, [*GROUP, "conditional_type", "condition"])
     table = kept.groupby([*cell, "protocol", "model", "parameter"], sort=False)[
         list(columns)
     ].median()
@@ -36,6 +36,7 @@ def medians(parameters: pd.DataFrame, columns: tuple[str, ...] = ("value",)) -> 
 
 def beside_table6(table: pd.DataFrame) -> pd.DataFrame:
     """Add the paper's values: as `printed`, and with two rows of Exp. 2 `exchanged`."""
+    _check_design(table)
     kind = reported.TABLE6["conditional_type"]
     swapped = kind.mask(reported.TABLE6["experiment"] == 2, kind.replace(EXCHANGE))
     exchanged = reported.TABLE6.assign(conditional_type=swapped).rename(
@@ -48,7 +49,7 @@ def layout(table: pd.DataFrame) -> pd.DataFrame:
     """One protocol's medians, laid out as in the paper, with its printed values in brackets."""
     printed = table["printed"].map(lambda value: "" if pd.isna(value) else f" ({value:.2f})")
     cells = table.assign(cell=table["median"].map("{:.2f}".format) + printed)
-    rows = present(table, [*GROUP, "conditional_type"])
+    rows = present(table, [*GROUP, "conditional_type", "condition"])
     return cells.pivot_table("cell", rows, ["model", "parameter"], "first", sort=False)
 
 
@@ -65,6 +66,7 @@ def effects(table: pd.DataFrame, higher: str = "median", lower: str = "median") 
 
     `higher` and `lower` name the columns to use for the cells that should be higher and lower.
     """
+    _check_design(table)
     table = table.merge(pd.DataFrame(reported.TABLE6_PARAMETERS, columns=["model", "parameter"]))
     key, contrasts = ["protocol", "experiment", "model", "parameter"], []
     cell = table["instruction"] + " " + table["conditional_type"]
@@ -79,6 +81,14 @@ def effects(table: pd.DataFrame, higher: str = "median", lower: str = "median") 
 def between_people(estimates: pd.DataFrame) -> pd.DataFrame:
     """The 10th (`low`) and 90th (`high`) percentile of people's median parameters."""
     key = present(estimates, [*GROUP, "model", "parameter"])
-    people = estimates.groupby([*key, "participant"], sort=False)["value"].median()
+    people = estimates.groupby([*key, "held_out"], sort=False)["value"].median()
     spread = people.groupby(key, sort=False)
     return pd.DataFrame({"low": spread.quantile(0.1), "high": spread.quantile(0.9)}).reset_index()
+
+
+def _check_design(table: pd.DataFrame) -> None:
+    if absent := {"experiment", "instruction", "conditional_type"} - set(table):
+        raise InputError(
+            f"Singmann and Klauer's design needs the columns {', '.join(sorted(absent))}. "
+            "For another design, use condlib.fit(...).contrast(parameter, column)."
+        )

@@ -5,16 +5,16 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from condlib.conditionals.data import FORMS, GROUP, present
-from condlib.conditionals.evaluation import Result
-from condlib.conditionals.fitting.losses import sample_losses
-from condlib.conditionals.fitting.search import best_parameters
-from condlib.conditionals.model import Model
+from condlib.conditionals.crossval import Result
+from condlib.conditionals.model import FORMS, Equations
+from condlib.conditionals.solver.losses import fold_losses, sample_losses
+from condlib.conditionals.solver.search import best_parameters
+from condlib.conditionals.study import GROUP, present
 
 CORNERS = np.array(list(product([100.0, 0.0], repeat=4)))
 
 
-def distance(model: Model, patterns: np.ndarray) -> np.ndarray:
+def distance(model: Equations, patterns: np.ndarray) -> np.ndarray:
     """The least mean absolute error that any parameters reach on each pattern, shape (n, 4)."""
     nearest = model.predict(best_parameters(model, sample_losses(patterns[..., None])))
     return np.nanmean(np.abs(nearest.T - patterns), axis=1)
@@ -22,16 +22,17 @@ def distance(model: Model, patterns: np.ndarray) -> np.ndarray:
 
 def out_of_reach(result: Result) -> pd.DataFrame:
     """Per person, task and model: the pattern's `distance`, and the held-out `error` on it."""
-    folds = result.folds
-    tables = [
-        folds.keys.assign(
-            model=model.name,
-            distance=distance(model, folds.patterns),
-            error=np.nanmean(np.abs(result.predicted[model.name] - folds.patterns), axis=1),
-            error_of_median=np.nanmean(np.abs(folds.losses.centre - folds.patterns), axis=1),
-        )
-        for model in result.fitted
-    ]
+    study, tables = result.predicted, []
+    medians = fold_losses(study.task, study.fold, study.form, study.response).centre
+    for model in filter(None, result.models.values()):
+        predicted = np.full_like(study.patterns, np.nan)
+        predicted[study.fold, study.form] = result.forecasts[model.name].prediction[0]
+        errors = {
+            name: np.nanmean(np.abs(values[: len(predicted)] - study.patterns), axis=1)
+            for name, values in {"error": predicted, "error_of_median": medians}.items()
+        }
+        reach = distance(model, study.patterns)
+        tables.append(study.folds.assign(model=model.name, distance=reach, **errors))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -58,9 +59,11 @@ def summary(reach: pd.DataFrame, tolerance: float, by: list[str] = GROUP) -> pd.
 
 def corners(result: Result) -> pd.DataFrame:
     """The 16 all-or-none patterns: each model's distance from them, and the real ones `nearest`."""
-    real = result.folds.patterns[~np.isnan(result.folds.patterns).any(axis=1)]
+    real = result.study.patterns[~np.isnan(result.study.patterns).any(axis=1)]
     nearest = ((real[:, None] > 50) == (CORNERS > 50)).all(axis=2).sum(axis=0)
     accepted = [" ".join(np.array(FORMS)[corner > 50]) or "none" for corner in CORNERS]
     table = pd.DataFrame({"accepted": accepted, "nearest": nearest})
-    table = table.assign(**{model.name: distance(model, CORNERS) for model in result.fitted})
+    table = table.assign(
+        **{n: distance(model, CORNERS) for n, model in result.models.items() if model}
+    )
     return table.sort_values("nearest", ascending=False, kind="stable", ignore_index=True)

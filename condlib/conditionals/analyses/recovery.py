@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from condlib.conditionals.analyses.comparison import leaders
-from condlib.conditionals.data import groups
-from condlib.conditionals.evaluation import Models, cognitive, leave_one_out
-from condlib.conditionals.model import Model
-from condlib.conditionals.parallel import run_all
-from condlib.conditionals.simulation import simulate
+from condlib.conditionals.baselines import Models, cognitive
+from condlib.conditionals.crossval import leave_one_out
+from condlib.conditionals.fit import fit
+from condlib.conditionals.model import Equations
+from condlib.conditionals.reading import as_study
+from condlib.conditionals.tools.simulation import simulate
 from condlib.errors import check_choice, check_count
+from condlib.inference.parallel import run_all
 
 
 def recover(
@@ -34,19 +36,25 @@ def recover(
     check_choice("truth", truth, ["fitted", "random"])
     check_count("studies", studies)
     rivals = cognitive(models)
-    fits = [leave_one_out(rows, [*rivals, "mfa"]) for _, rows in groups(data)]
+    groups = as_study(data).groups
+    noise = [leave_one_out(group, "mfa").scores["mae"].item() for group in groups]
     seeds = iter(np.random.SeedSequence(seed).generate_state(studies * len(rivals)))
     jobs = []
     for model in rivals:
-        for study, real in enumerate(islice(cycle(fits), studies)):
-            _, first, sizes = np.unique(real.folds.task, return_index=True, return_counts=True)
-            given = dict(zip(model.bounds, real.fitted[model][:, first], strict=True))
+        fits = [
+            fit(group, model, "pooled").estimates.groupby("parameter")["value"] for group in groups
+        ]
+        for study, (group, size, values) in enumerate(
+            islice(cycle(zip(groups, noise, fits, strict=True)), studies)
+        ):
             simulated = simulate(
                 model,
-                round(sizes.mean()) if participants is None else participants,
-                len(first),
-                noise=real.scores["mae"].iloc[-1],
-                parameters=given if truth == "fitted" else None,
+                round(len(group.folds) / len(group.tasks))
+                if participants is None
+                else participants,
+                len(group.tasks),
+                noise=size,
+                parameters=dict(iter(values)) if truth == "fitted" else None,
                 seed=next(seeds),
             )
             jobs.append(
@@ -71,18 +79,12 @@ def accuracy(parameters: pd.DataFrame) -> pd.DataFrame:
 
 
 def _one_study(
-    data: pd.DataFrame, source: Model, rivals: list[Model], key: dict[str, object]
+    data: pd.DataFrame, source: Equations, rivals: list[Equations], key: dict[str, object]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     result = leave_one_out(data, rivals, n_jobs=1)
     won = result.scores["model"].isin(leaders(result.scores)["model"])
     wins = pd.DataFrame(key | {"model": result.scores["model"], "wins": won / won.sum()})
-    true, task = data.groupby("task").first(), result.folds.keys["task"]
-    tables = [
-        pd.DataFrame(
-            key
-            | {"parameter": name, "true": true[f"true_{name}"]}
-            | {"recovered": pd.Series(values).groupby(task).median()}
-        )
-        for name, values in zip(source.bounds, result.fitted[source], strict=True)
-    ]
-    return wins, pd.concat(tables)
+    recovered = fit(data, source, "pooled", n_jobs=1).estimates
+    true = data.groupby("task").first()[[f"true_{name}" for name in source.names]]
+    columns = {"parameter": recovered["parameter"], "true": true.to_numpy().T.ravel()}
+    return wins, pd.DataFrame(key | columns | {"recovered": recovered["value"]})

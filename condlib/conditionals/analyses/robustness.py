@@ -4,9 +4,11 @@ from itertools import product
 
 import pandas as pd
 
-from condlib.conditionals.data import GROUP, present
-from condlib.conditionals.evaluation import BASELINES, Models, leave_one_out
+from condlib.conditionals.baselines import BASELINES, Models, default_models, resolve
+from condlib.conditionals.crossval import leave_one_out
 from condlib.conditionals.protocols import Pooled, Protocol, Published
+from condlib.conditionals.reading import as_study
+from condlib.conditionals.study import GROUP, present
 
 
 def choices(factorial: bool = False) -> list[tuple[str, Protocol]]:
@@ -17,6 +19,7 @@ def choices(factorial: bool = False) -> list[tuple[str, Protocol]]:
             ["mean", "median"], [False, True], [False, True], [0.5, 0.25, 0.75]
         )
     ]
+    protocols += [Published(stalled=0), Published(stalled=1e-3)]
     named = [(_changes(protocol), protocol) for protocol in [*protocols, Pooled(), Pooled(True)]]
     return [
         (", ".join(changes) or "default", p)
@@ -38,15 +41,22 @@ def across_choices(
 
     `with_excluded` is the data with the excluded participants put back.
     """
-    runs = [(name, protocol, data) for name, protocol in choices(factorial)]
+    # Checked once, the models keep each person's fit for the choices that share it.
+    chosen = [m or name for name, m in resolve(models or default_models("pooled")).items()]
+    study = as_study(data)
+    runs = [(name, protocol, study) for name, protocol in choices(factorial)]
     if with_excluded is not None:
         runs += [
-            (f"{name}, exclusions undone".removeprefix("default, "), protocol, with_excluded)
+            (
+                f"{name}, exclusions undone".removeprefix("default, "),
+                protocol,
+                as_study(with_excluded),
+            )
             for name, protocol, _ in runs
             if factorial or name == "default"
         ]
     scores = pd.concat(
-        leave_one_out(rows, models, protocol, seed=seed, n_jobs=n_jobs).scores.assign(choice=name)
+        leave_one_out(rows, chosen, protocol, seed=seed, n_jobs=n_jobs).scores.assign(choice=name)
         for name, protocol, rows in sorted(runs, key=lambda run: run[1].name == "pooled")
     ).reset_index(drop=True)
     mae = scores["mae"].mask(scores["model"].isin(BASELINES))
@@ -72,6 +82,7 @@ def _changes(protocol: Protocol) -> list[str]:
         "clip": "clipped in the fit",
         "squared": "squared loss",
         "average": "{} of parameters",
+        "stalled": "near stalls restarted too" if vars(protocol).get("stalled") else "no restarts",
     }
     default = vars(type(protocol)())
     return [words[name].format(v) for name, v in vars(protocol).items() if v != default[name]]

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from condlib.conditionals.analyses.comparison import leaders
-from condlib.conditionals.data import GROUP, groups, present
-from condlib.conditionals.labels import LABELS, in_prose, listed
+from condlib.conditionals.study import GROUP, groups, present
+from condlib.publish.labels import in_prose, label, listed, symbol
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -13,7 +13,8 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         names = pd.concat(pd.Series(name, rows.index) for name, rows in groups(table))
         table = table.drop(columns=present(table, GROUP))
         table.insert(0, "group", names)
-    return table.replace(dict.fromkeys(present(table, ["model", "versus", "parameter"]), LABELS))
+    namers = {"model": label, "versus": label, "parameter": symbol}
+    return table.assign(**{name: table[name].map(namers[name]) for name in present(table, namers)})
 
 
 def by_group(table: pd.DataFrame) -> pd.DataFrame:

@@ -2,117 +2,126 @@
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from condlib import style
-from condlib.conditionals.data import FORMS, groups
-from condlib.conditionals.labels import label
-from condlib.conditionals.plots.common import (
-    Look,
-    colours,
-    jitter,
-    legend,
-    panels,
-)
+from condlib.conditionals.model import FORMS
+from condlib.conditionals.plots.common import Look, jitter, legend, line_entries, panels
+from condlib.conditionals.study import groups
+from condlib.publish import style
+from condlib.publish.labels import label
+from condlib.publish.style import colours, styled
 
 ENDORSEMENT = "Endorsement (0-100)"
 INSTRUCTIONS: dict[str, Look] = {
     "deductive": {"color": style.BLACK, "marker": "s"},
     "inductive": {"color": style.ORANGE, "marker": "o"},
 }
+FORM_LOOKS: dict[str, Look] = {
+    "MP": {"color": style.BLUE, "marker": "o"},
+    "AC": {"color": style.ORANGE, "marker": "s"},
+    "DA": {"color": style.RED, "marker": "D"},
+    "MT": {"color": style.SKY, "marker": "^"},
+}
 
 
+def _by_instruction(
+    ax: Axes, values: pd.DataFrame, summary: pd.DataFrame, x: str, order: list[str], y: str
+) -> None:
+    """Single values as dots, under the summary's `y` with its line from `low` to `high`."""
+    for instruction, rows in summary.groupby("instruction"):
+        look, own = INSTRUCTIONS[str(instruction)], values.merge(rows)
+        shift = 0.05 * len(order) * (1 if instruction == "inductive" else -1)
+        at, each = (table[x].map(order.index) + shift for table in (rows, own))
+        each += jitter(len(own), 0.7 * shift)
+        ax.scatter(each, own["response"], s=4, color=look["color"], alpha=0.3, lw=0)
+        ax.vlines(at, rows["low"], rows["high"], color=look["color"])
+        ax.plot(at, rows[y], ls="-" if y == "mean" else "", mec="white", markersize=6, **look)
+    ax.set_xticks(range(len(order)), order)
+
+
+@styled()
 def answer_panels(data: pd.DataFrame, quartiles: pd.DataFrame) -> Figure:
     """Every answer, by experiment, type of conditional, form and instruction."""
     cells = quartiles.groupby(["experiment", "conditional_type"])
-    figure, axes = panels(len(cells), 5, 2.3)
-    key = ["experiment", "instruction", "conditional_type", "inference"]
-    answers = data.groupby(key)["response"]
-    for ax, ((experiment, kind), rows) in zip(axes, cells, strict=True):
-        for cell in rows.to_dict("records"):
-            look = INSTRUCTIONS[cell["instruction"]]
-            x = FORMS.index(cell["inference"]) + (
-                0.2 if cell["instruction"] == "inductive" else -0.2
-            )
-            values = answers.get_group(tuple(cell[name] for name in key))
-            ax.scatter(
-                x + jitter(len(values), 0.14), values, s=3, color=look["color"], alpha=0.3, lw=0
-            )
-            ax.plot([x, x], [cell["low"], cell["high"]], color=look["color"], linewidth=1)
-            ax.plot(x, cell["median"], markeredgecolor="white", markersize=5.5, **look)
-        ax.set_title(f"Exp. {experiment}\n{kind}")
-    axes[0].set_xticks(range(4), FORMS)
+    figure, axes = panels([f"Exp. {number}\n{kind}" for (number, kind), _ in cells], 5, 2.3)
+    for ax, (_, rows) in zip(axes, cells, strict=True):
+        _by_instruction(ax, data, rows, "inference", list(FORMS), "median")
     axes[0].set_ylabel(ENDORSEMENT)
     legend(figure, {name: INSTRUCTIONS[name] for name in quartiles["instruction"].unique()})
     return figure
 
 
+@styled()
 def conflict_panels(people: pd.DataFrame, means: pd.DataFrame) -> Figure:
     """Valid but implausible against invalid but plausible problems, under each instruction."""
     cells = means.groupby("experiment")
-    figure, axes = panels(len(cells), 2, 2.2)
-    for ax, (experiment, rows) in zip(axes, cells, strict=True):
-        for instruction, own in rows.groupby("instruction"):
-            look, x = (
-                INSTRUCTIONS[str(instruction)],
-                np.arange(2) + (0.1 if instruction == "inductive" else -0.1),
-            )
-            each = people.merge(own).pivot(
-                index="participant", columns="problem", values="response"
-            )
-            for position, problem in zip(x, own["problem"], strict=True):
-                ax.scatter(
-                    position + jitter(len(each), 0.06),
-                    each[problem],
-                    s=6,
-                    color=look["color"],
-                    alpha=0.35,
-                    lw=0,
-                )
-            ax.vlines(x, own["low"], own["high"], color=look["color"], linewidth=1.8)
-            ax.plot(x, own["mean"], markeredgecolor="white", markersize=6, **look)
-        ax.set_xticks([0, 1], own["problem"])
-        ax.set(title=f"Exp. {experiment}", xlim=(-0.4, 1.4))
-    axes[0].set_ylabel(ENDORSEMENT)
+    figure, axes = panels([f"Exp. {number}" for number, _ in cells], 2, 2.2)
+    for ax, (_, rows) in zip(axes, cells, strict=True):
+        _by_instruction(ax, people, rows, "problem", list(rows["problem"].unique()), "mean")
+    axes[0].set(ylabel=ENDORSEMENT, xlim=(-0.4, 1.4))
     legend(figure, {name: INSTRUCTIONS[name] for name in means["instruction"].unique()})
     return figure
 
 
+@styled()
+def observed_panels(table: pd.DataFrame, average: str) -> Figure:
+    """Observed against predicted answers, from `analyses.answers.observed`."""
+    titles, cells = zip(*groups(table), strict=True)
+    figure, axes = panels(titles, 2, 3)
+    for ax, rows in zip(axes, cells, strict=False):
+        ax.axline((0, 0), slope=1, color=style.LIGHT, zorder=0)
+        for form, own in rows.groupby("inference"):
+            look = FORM_LOOKS[str(form)]
+            ax.vlines(own["prediction"], own["low"], own["high"], look["color"], alpha=0.4, lw=0.8)
+            ax.plot(
+                own["prediction"],
+                own["observed"],
+                linestyle="none",
+                mec="white",
+                mew=0.4,
+                ms=5,
+                **look,
+            )
+        ax.set(xlim=(-4, 104), ylim=(-4, 104), aspect="equal")
+        ax.set(xlabel=f"Predicted by {label(table['model'].iloc[0])[:40]} (0-100)")
+        ax.set(ylabel=f"Observed {average} with 95% interval (0-100)")
+        ax.label_outer()
+    legend(figure, FORM_LOOKS)
+    return figure
+
+
+@styled()
 def distance_panels(reach: pd.DataFrame) -> Figure:
     """How many real patterns lie further than each distance from all that a model can express."""
-    colour, cells = colours(reach["model"]), list(groups(reach))
-    figure, axes = panels(len(cells), 4, 2.0)
-    for ax, (name, rows) in zip(axes, cells, strict=True):
-        for model, own in rows.groupby("model", sort=False):
-            ax.ecdf(own["distance"], complementary=True, color=colour[model], linewidth=1)
-        ax.set_title(name)
-    axes[0].set_ylabel("Share further away")
-    legend(figure, {label(m): {"color": tint, "linestyle": "-"} for m, tint in colour.items()}, 3)
+    colour, (titles, cells) = colours(reach["model"]), zip(*groups(reach), strict=True)
+    figure, axes = panels(titles, 4, 2.0)
+    for ax, rows in zip(axes, cells, strict=False):
+        sns.ecdfplot(
+            rows, x="distance", hue="model", palette=colour, complementary=True, legend=False, ax=ax
+        )
+        ax.set(xlabel="", ylabel="Share further away")
+    legend(figure, line_entries(colour), 3)
     figure.supxlabel(
         "Distance to the nearest pattern that the model can express (points per answer)"
     )
     return figure
 
 
+@styled()
 def prediction_panel(
     answers: pd.DataFrame, predictions: np.ndarray, model: str, title: str
 ) -> Figure:
     """One task's answers, a line per person, under a model's four predictions."""
-    figure, (ax,) = panels(1, 1, 2.3)
+    figure, (ax,) = panels([title], 1, 2.3)
     people = answers.pivot_table("response", "inference", "participant").reindex(FORMS)
-    x = np.arange(4)[:, None] + jitter(people.shape[1], 0.12)
-    ax.plot(x, people, ".-", color=style.GREY, alpha=0.4, linewidth=0.4)
-    look: Look = {
-        "color": colours([model])[model],
-        "marker": "D",
-        "linestyle": "-",
-        "markersize": 6,
-    }
-    ax.plot(predictions, linewidth=2, markeredgecolor="white", **look)
-    ax.set_xticks(range(4), FORMS)
-    ax.set(title=title, ylabel=ENDORSEMENT, ylim=(-4, 104))
-    legend(
-        figure,
-        {"Participant": {"marker": ".", "color": style.GREY, "linestyle": "-"}, label(model): look},
+    person: Look = {"marker": ".", "color": style.GREY, "linestyle": "-"}
+    ax.plot(
+        np.arange(4)[:, None] + jitter(people.shape[1], 0.12), people, alpha=0.4, lw=0.4, **person
     )
+    look: Look = {"color": colours([model])[model], "marker": "D", "linestyle": "-", "ms": 6}
+    ax.plot(predictions, linewidth=2, markeredgecolor="white", **look)
+    ax.set(xticks=range(4), xticklabels=FORMS, ylabel=ENDORSEMENT, ylim=(-4, 104))
+    legend(figure, {"Participant": person, label(model): look})
     return figure

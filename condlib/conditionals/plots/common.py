@@ -1,38 +1,48 @@
-"""What Part I's figures share: each model's colour, and grids of panels."""
+"""What Part I's figures share: grids of panels, rows of dots, and legends."""
 
-from collections.abc import Iterable
-from itertools import cycle
+from collections.abc import Mapping, Sequence
+from textwrap import fill
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from condlib import style
+from condlib.publish import style
+from condlib.publish.labels import label
 
-COLOURS = {
-    "suppositional_sequential": style.RED,
-    "suppositional_exclusive": style.ORANGE,
-    "oaksford_chater": style.BLUE,
-    "epsilon_mmt": style.SKY,
-    "mmt_directional": style.GREEN,
-    "mmt_original": "#332288",
-    "mmt_deductive": "#999933",
-    "personal_median": style.PURPLE,
-    "mfa": style.BLACK,
-    "random": style.GREY,
-}
 Look = dict[str, Any]  # keywords for a line or marker
-SPARE_COLOURS = ["#882255", "#661100", "#44AA99", "#AA4499"]  # for users' own models
 PROTOCOL_LOOKS: dict[str, Look] = {
     "published": {"marker": "s", "mfc": "white"},
     "pooled": {"marker": "o"},
     "adaptive": {"marker": "D"},
 }
+PERSON: Look = {"marker": ".", "alpha": 0.3}
+MOST_PANELS, MOST_DOTS = 24, 300
 
 
-def stripes(ax: Axes, rows: list[str]) -> None:
+def panels(
+    titles: Sequence[str], columns: int, height: float, sharex: bool = True, sharey: bool = True
+) -> tuple[Figure, list[Axes]]:
+    """A figure with a panel for each title, `height` inches high."""
+    count = min(len(titles), MOST_PANELS)
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = style.Sheet(rows * height + 0.6)
+    axes = figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey)
+    for index in range(count, rows * columns):
+        axes.flat[index].remove()
+        axes.flat[index - columns].tick_params(labelbottom=True)
+    for ax, title in zip(axes.flat[:count], titles, strict=False):
+        ax.set_title("\n".join(fill(line[:105], 80 // columns) for line in title.split("\n")))
+    if len(titles) > count:
+        axes.flat[count - 1].set_xlabel(f"The first {count} of {len(titles)} panels")
+    return figure, list(axes.flat[:count])
+
+
+def stripes(ax: Axes, rows: Sequence[str]) -> None:
     """Label the rows from the top, and shade every other one."""
     for y in range(0, len(rows), 2):
         ax.axhspan(y - 0.5, y + 0.5, color="#F2F2F2", linewidth=0, zorder=0)
@@ -40,37 +50,45 @@ def stripes(ax: Axes, rows: list[str]) -> None:
     ax.set_ylim(len(rows) - 0.5, -0.5)
 
 
-def colours(models: Iterable[str]) -> dict[str, str]:
-    spare = cycle(SPARE_COLOURS)
-    return {model: COLOURS.get(model) or next(spare) for model in dict.fromkeys(models)}
+def place(table: pd.DataFrame, row: str, order: Sequence[str], protocols: Sequence[str]) -> Any:
+    """Each line's height in a panel: its row, shifted where several protocols share that."""
+    shift = pd.Index(protocols).get_indexer(table["protocol"]) - (len(protocols) - 1) / 2
+    return pd.Index(order).get_indexer(table[row]) + 0.44 * shift
 
 
-def panels(
-    count: int, columns: int, height: float, sharex: bool = True
-) -> tuple[Figure, list[Axes]]:
-    """A figure of `count` panels in rows, each `height` inches high."""
-    columns = min(columns, count)
-    rows = -(-count // columns)
-    figure = Figure(figsize=(style.WIDTH, rows * height + 0.6))
-    axes = figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=True)
-    for index in range(count, rows * columns):
-        axes.flat[index].remove()
-        axes.flat[index - columns].tick_params(labelbottom=True)
-    return figure, list(axes.flat[:count])
+def estimates(ax: Axes, table: pd.DataFrame, x: str, y: Any, colour: Mapping[str, Any]) -> None:
+    """A marker for each line of the table, on its interval if it has one."""
+    for height, one in zip(y, table.to_dict("records"), strict=True):
+        tint = colour[one["model"]]
+        if "low" in one:
+            ax.plot([one["low"], one["high"]], [height] * 2, color=tint, linewidth=1.4)
+        ax.plot(one[x], height, color=tint, **PROTOCOL_LOOKS[one["protocol"]])
 
 
-def offset(protocol: str, protocols: list[str]) -> float:
-    """Where a protocol lies within a row that several share."""
-    return 0.44 * (protocols.index(protocol) - (len(protocols) - 1) / 2)
+def dots(ax: Axes, x: pd.Series, y: Any, colour: Any, width: float = 0.14) -> None:
+    """Faint dots for single values, spread evenly around their rows."""
+    points = pd.DataFrame({"x": x.to_numpy(), "y": y, "colour": np.asarray(colour)})
+    rows = points.groupby("y")
+    points = points[rows.cumcount() % (1 + rows["x"].transform("size") // MOST_DOTS) == 0]
+    y = points["y"] + jitter(len(points), width)
+    ax.scatter(points["x"], y, s=5, c=list(points["colour"]), alpha=0.3, linewidths=0)
 
 
-def jitter(count: int, width: float = 0.25) -> np.ndarray:
-    """Offsets that spread dots evenly, and are the same in every run."""
+def jitter(count: int, width: float) -> np.ndarray:
+    """Offsets that are the same in every run, unlike those of seaborn's strip plots."""
     return width * (2 * (np.arange(count) * 0.618034 % 1) - 1)
 
 
-def legend(figure: Figure, entries: dict[str, Look], columns: int = 5) -> None:
+def legend(figure: Figure, entries: Mapping[str, Look], columns: int = 5) -> None:
     """A legend above the panels, from each label's line or marker style."""
     plain: Look = {"linestyle": "none", "color": style.BLACK}
     handles = [Line2D([], [], **plain | look) for look in entries.values()]
     figure.legend(handles, list(entries), loc="outside upper center", ncols=columns)
+
+
+def protocol_entries(protocols: Sequence[str]) -> dict[str, Look]:
+    return {f"{name.capitalize()} protocol": PROTOCOL_LOOKS[name] for name in protocols}
+
+
+def line_entries(colour: Mapping[str, Any]) -> dict[str, Look]:
+    return {label(name): {"color": tint, "linestyle": "-"} for name, tint in colour.items()}

@@ -9,13 +9,14 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from condlib import style
-from condlib.conditionals.plots.common import COLOURS
+from condlib.publish import style
+from condlib.publish.style import COLOURS, styled
 
 Box = tuple[float, float, str]
 Arrow = tuple[str, str, str]
 
 
+@styled()
 def mental_models() -> Figure:
     boxes = {
         "if": (0.6, 1.5, "“If X then Y”"),
@@ -39,6 +40,7 @@ def mental_models() -> Figure:
     return figure
 
 
+@styled()
 def suppositional() -> Figure:
     boxes = {
         "if": (0.6, 1.5, "“If X then Y”"),
@@ -55,8 +57,9 @@ def suppositional() -> Figure:
     return _flow(boxes, arrows, COLOURS["suppositional_sequential"])[0]
 
 
+@styled()
 def probability_table() -> Figure:
-    figure = Figure(figsize=(style.WIDTH, 1.7))
+    figure = style.Sheet(1.7)
     cells = {
         "oaksford_chater": (
             "Oaksford-Chater",
@@ -84,7 +87,7 @@ def probability_table() -> Figure:
 
 
 def _flow(boxes: dict[str, Box], arrows: list[Arrow], colour: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(style.WIDTH, 2.0))
+    figure = style.Sheet(2.0)
     ax = figure.subplots()
     ax.set(xlim=(-0.2, 9.7), ylim=(-0.2, 2.95))
     ax.set_axis_off()

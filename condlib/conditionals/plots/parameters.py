@@ -1,133 +1,144 @@
 """Figures of fitted parameters."""
 
-import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.figure import Figure
 
-from condlib import style
-from condlib.conditionals.data import groups
-from condlib.conditionals.labels import label
-from condlib.conditionals.plots.common import (
-    PROTOCOL_LOOKS,
-    Look,
-    colours,
-    jitter,
-    legend,
-    offset,
-    panels,
-    stripes,
-)
+from condlib.conditionals.plots import common
+from condlib.conditionals.plots.common import Look, legend, panels, stripes
+from condlib.conditionals.study import GROUP, groups, present
+from condlib.publish.labels import label, symbol
+from condlib.publish.style import BLACK, GREY, LIGHT, colours, styled
+
+MOST_ROWS = 60
 
 
+def _rows(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """The table with a label for each line: its group, and its values in those columns."""
+
+    def words(name: str, row: tuple) -> str:
+        parts = [name] * (name != "All participants") + [str(v)[:30] for v in row if v != "all"]
+        return ", ".join(dict.fromkeys(parts)) or name
+
+    return pd.concat(
+        rows.assign(row=[words(name, row) for row in rows[columns].to_numpy()])
+        for name, rows in groups(table)
+    )
+
+
+@styled()
+def parameter_panels(parameters: pd.DataFrame, people: pd.DataFrame | None) -> Figure:
+    """A panel per parameter: each estimate with its interval, over people's own values."""
+    columns = [c for c in parameters.loc[:, :"protocol"] if c not in [*GROUP, "protocol"]]
+    table = _rows(parameters, columns)
+    every = list(table["row"].unique())
+    order, colour = every[:MOST_ROWS], colours(table["model"])
+    cells = table[table["row"].isin(order)].groupby("parameter", sort=False)
+    titles = [symbol(str(name)) for name, _ in cells]
+    figure, axes = panels(titles, 6, 0.7 + 0.17 * len(order), sharex=False)
+    (tint,) = colour.values()
+    for ax, (_, rows) in zip(axes, cells, strict=True):
+        stripes(ax, order)
+        rows = rows.assign(y=rows["row"].map(order.index))
+        if people is not None:
+            own = people.merge(rows[[*present(rows, GROUP), *columns, "parameter", "y"]])
+            common.dots(ax, own["value"], own["y"], tint, 0.3)
+        for known, part in rows.groupby("identified"):
+            ink = tint if known else GREY
+            ax.hlines(part["y"], part["low"], part["high"], ink, linewidth=1.4)
+            ax.plot(part["value"], part["y"], "o", color=ink, mfc=ink if known else "white")
+        if rows[["low", "high"]].stack().between(0, 1).all():
+            ax.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
+    entries: dict[str, Look] = {"Identified": {"marker": "o", "color": tint}}
+    entries["Not identified"] = {"marker": "o", "color": GREY, "mfc": "white"}
+    legend(figure, entries | ({} if people is None else {"Participant": common.PERSON}))
+    shown = f"\nThe first {MOST_ROWS} of {len(every)} rows" * (len(every) > MOST_ROWS)
+    figure.supxlabel(f"{label(table['model'].iloc[0])}: value with 95% interval{shown}")
+    return figure
+
+
+@styled()
 def median_panels(table: pd.DataFrame, folds: pd.DataFrame | None = None) -> Figure:
     """Table 6, a panel per parameter: with each fold's value, or else the range `low` to `high`."""
-    table = pd.concat(
-        rows.assign(row=name + ", " + rows["conditional_type"]) for name, rows in groups(table)
-    )
+    columns = present(table, ["conditional_type", "condition"])
+    table = _rows(table, columns)
     order, protocols = list(table["row"].unique()), list(table["protocol"].unique())
+    table["y"] = common.place(table, "row", order, protocols)
     cells, colour = table.groupby(["model", "parameter"], sort=False), colours(table["model"])
-    figure, axes = panels(len(cells), 5, 0.6 + 0.3 * len(order))
-    key = ["experiment", "instruction", "conditional_type", "protocol", "model", "parameter"]
-    for ax, ((model, parameter), rows) in zip(axes, cells, strict=True):
+    titles = [f"{label(m).replace(', ', ',' + chr(10))}\n{symbol(p)}" for (m, p), _ in cells]
+    figure, axes = panels(titles, 5, 0.6 + 0.3 * len(order))
+    key = [*present(table, GROUP), *columns, "protocol", "model", "parameter", "y"]
+    for ax, ((model, _), rows) in zip(axes, cells, strict=False):
         stripes(ax, order)
-        for n, cell in enumerate(rows.to_dict("records")):
-            y = float(order.index(cell["row"]))
-            if pd.notna(cell.get("exchanged")):
-                ax.plot(
-                    [cell["exchanged"]] * 2, [y - 0.45, y + 0.45], color=style.BLACK, linewidth=0.9
-                )
-            y += offset(cell["protocol"], protocols)
-            if folds is None:
-                ax.plot([cell["low"], cell["high"]], [y, y], color=colour[model], linewidth=1.6)
-            else:
-                values = folds.merge(rows[key].iloc[[n]])["value"]
-                ax.scatter(
-                    values,
-                    y + jitter(len(values), 0.12),
-                    s=3,
-                    color=colour[model],
-                    alpha=0.25,
-                    lw=0,
-                )
-            ax.plot(
-                cell["median"],
-                y,
-                color=colour[model],
-                markersize=3.8,
-                **PROTOCOL_LOOKS[cell["protocol"]],
-            )
-        ax.set_title(f"{label(model).replace(', ', ',' + chr(10))}\n{label(parameter)}")
-    axes[0].set_xlim(-0.06, 1.02)
-    axes[0].set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
-    entries: dict[str, Look] = {protocol: PROTOCOL_LOOKS[protocol] for protocol in protocols}
+        if "exchanged" in rows:
+            y = rows["row"].map(order.index)
+            ax.vlines(rows["exchanged"], y - 0.45, y + 0.45, color=BLACK, linewidth=0.9)
+        if folds is not None:
+            own = folds.merge(rows[key])
+            common.dots(ax, own["value"], own["y"], colour[model])
+        common.estimates(ax, rows, "median", rows["y"], colour)
+    if table["median"].between(0, 1).all():
+        axes[0].set(xlim=(-0.06, 1.02), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
+    entries = common.protocol_entries(protocols)
     entries |= (
-        {"Equally good fits": {"linestyle": "-"}}
-        if folds is None
-        else {"Fold": {"marker": ".", "alpha": 0.3}}
+        {"Equally good fits": {"linestyle": "-"}} if folds is None else {"Fold": common.PERSON}
     )
     if "exchanged" in table:
         entries["Paper (two rows exchanged)"] = {"marker": "|", "markersize": 9}
     legend(figure, entries)
-    figure.supxlabel("Median parameter value (a probability)")
+    figure.supxlabel("Median parameter value")
     return figure
 
 
+@styled()
 def exchange_panels(table: pd.DataFrame) -> Figure:
     """Our medians against the paper's, as printed and with the two rows exchanged."""
-    figure, axes = panels(2, 2, 2.7)
+    figure, axes = panels(["As printed", "With the two rows exchanged"], 2, 2.7)
     suspect = (table["experiment"] == 2) & (table["conditional_type"] != "prological")
     looks: dict[str, Look] = {
-        "Exp. 2, counterlogical and neutral": {"marker": "o", "color": style.BLACK},
-        "Other rows": {"marker": "o", "color": style.GREY, "mfc": "white"},
+        "Exp. 2, counterlogical and neutral": {"marker": "o", "color": BLACK},
+        "Other rows": {"marker": "o", "color": GREY, "mfc": "white"},
     }
-    titles = {"printed": "As printed", "exchanged": "With the two rows exchanged"}
-    for ax, (reading, title) in zip(axes, titles.items(), strict=True):
-        ax.axline((0, 0), slope=1, color=style.LIGHT, zorder=0)
+    for ax, reading in zip(axes, ["printed", "exchanged"], strict=True):
+        ax.axline((0, 0), slope=1, color=LIGHT, zorder=0)
         for rows, look in zip([table[suspect], table[~suspect]], looks.values(), strict=True):
             ax.plot(rows[reading], rows["median"], linestyle="none", **look)
-        ax.set(title=title, xlabel="The paper's median (a probability)", aspect="equal")
+        ax.set(xlabel="The paper's median (a probability)", aspect="equal")
     axes[0].set_ylabel(f"Our median ({table['protocol'].iloc[0]})")
     legend(figure, looks)
     return figure
 
 
+@styled()
 def recovery_panels(parameters: pd.DataFrame) -> Figure:
-    """Recovered against true values in simulated studies: a row of panels per model."""
-    colour = colours(parameters["source"])
-    across = parameters.groupby("source")["parameter"].nunique().max()
-    figure, axes = panels(across * len(colour), across, 1.45)
-    for row, (model, tint) in enumerate(colour.items()):
-        own = list(parameters[parameters["source"] == model].groupby("parameter", sort=False))
-        for ax, (name, rows) in zip(axes[row * across :], own, strict=False):
-            ax.axline((0, 0), slope=1, color=style.LIGHT, zorder=0)
-            ax.scatter(rows["true"], rows["recovered"], s=4, color=tint, alpha=0.6, linewidths=0)
-            ax.set(title=label(name), aspect="equal")
-            ax.tick_params(labelbottom=True)
-        for ax in axes[row * across + len(own) : (row + 1) * across]:
-            ax.set_visible(False)
-        axes[row * across].set_ylabel(f"{label(model)}\nrecovered value")
+    """Recovered against true values in simulated studies: a panel per model and parameter."""
+    colour, cells = (
+        colours(parameters["source"]),
+        parameters.groupby(["source", "parameter"], sort=False),
+    )
+    figure, axes = panels([symbol(name) for (_, name), _ in cells], 5, 1.4)
+    for ax, ((model, _), rows) in zip(axes, cells, strict=False):
+        ax.axline((0, 0), slope=1, color=LIGHT, zorder=0)
+        ax.scatter("true", "recovered", data=rows, s=4, color=colour[model], alpha=0.5, lw=0)
+    legend(figure, {label(m): {"marker": "o", "color": tint} for m, tint in colour.items()})
     figure.supxlabel("True value (simulated data)")
+    figure.supylabel("Recovered value")
     return figure
 
 
+@styled()
 def confusion_panels(confusion: pd.DataFrame) -> Figure:
     """How often each model won the studies that each model generated."""
     cells, models = confusion.groupby("truth", sort=False), list(confusion["source"].unique())
-    figure, axes = panels(len(cells), 2, 0.8 + 0.5 * len(models))
-    for ax, (truth, rows) in zip(axes, cells, strict=True):
+    titles = [f"{str(truth).capitalize()} parameters" for truth, _ in cells]
+    figure, axes = panels(titles, 2, 0.8 + 0.5 * len(models))
+    for ax, (_, rows) in zip(axes, cells, strict=True):
         shares = rows.pivot(index="source", columns="model", values="wins").loc[models, models]
-        ax.imshow(shares, cmap="Greys", vmin=0, vmax=1.1, aspect="auto")
-        for (y, x), share in np.ndenumerate(shares):
-            ax.text(
-                x,
-                y,
-                f"{share:.0%}",
-                ha="center",
-                va="center",
-                color="white" if share > 0.6 else "black",
-            )
-        ax.set_xticks(range(len(models)), [label(m).replace(", ", ",\n") for m in models])
-        ax.set(title=f"{str(truth).capitalize()} parameters", xlabel="Model with the lowest error")
-    axes[0].set_yticks(range(len(models)), map(label, models))
-    axes[0].set_ylabel("Model that simulated the data")
+        shares = shares.rename(index=label, columns=lambda m: label(m).replace(", ", ",\n"))
+        sns.heatmap(
+            shares, cmap="Greys", vmin=0, vmax=1.1, annot=True, fmt=".0%", cbar=False, ax=ax
+        )
+        ax.set(xlabel="Model with the lowest error", ylabel="Model that simulated the data")
+        ax.tick_params(rotation=0)
+        ax.label_outer()
     return figure

@@ -15,9 +15,11 @@ from condlib.conditionals.reading.files import read_cells
 from condlib.conditionals.reading.layout import candidates, long_table
 from condlib.conditionals.reading.report import FRAME, Report, show
 from condlib.conditionals.reading.vocabulary import REQUIRED, text
+from condlib.conditionals.study import Study, is_sealed, seal
 from condlib.errors import InputError
+from condlib.publish.record import describe_file
 
-__all__ = ["check_responses", "read_responses", "write_ccobra"]
+__all__ = ["as_study", "check_responses", "read_responses", "write_ccobra"]
 
 
 def read_responses(
@@ -43,6 +45,8 @@ def read_responses(
     What was understood is printed unless `quiet`, and kept in `attrs["summary"]`.
     """
     given = zip([*REQUIRED, "group"], [participant, task, inference, response, group], strict=True)
+    options = {"scale": scale, "missing": _labels(missing), "sheet": sheet, "encoding": encoding}
+    file = None
     named = {role: labels for role, names in given if (labels := _labels(names))}
     scale = None if scale is None else _ends(scale)
     if isinstance(source, pd.DataFrame):
@@ -52,6 +56,7 @@ def read_responses(
         report = Report(Path(source).name or str(source))
         names = [name for names in named.values() for name in names]
         cells = read_cells(Path(expanduser(source)), names, sheet, encoding, report)
+        file = describe_file(Path(source))
     else:
         raise InputError(
             f"Responses come from a path or a DataFrame, not a {type(source).__name__}."
@@ -60,7 +65,16 @@ def read_responses(
     table.attrs["summary"] = report.summary(table)
     if not quiet:
         show(table.attrs["summary"])
-    return table
+    return seal(table, file=file, options={k: v for k, v in (options | named).items() if v})
+
+
+def as_study(data: pd.DataFrame | Study) -> Study:
+    """Where answers enter. A table that has been checked, and not changed since, is taken as is."""
+    if isinstance(data, Study):
+        return data
+    return Study(
+        data if isinstance(data, pd.DataFrame) and is_sealed(data) else check_responses(data)
+    )
 
 
 def check_responses(frame: pd.DataFrame) -> pd.DataFrame:
@@ -73,8 +87,7 @@ def check_responses(frame: pd.DataFrame) -> pd.DataFrame:
     table = _read(frame.reset_index(drop=True), named, None, [], report)
     if report.changes:
         show("\n".join(report.changes))
-    table.attrs = frame.attrs | table.attrs
-    return table
+    return seal(table)
 
 
 def write_ccobra(responses: pd.DataFrame, path: str | PathLike[str]) -> None:

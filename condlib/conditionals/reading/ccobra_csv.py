@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from condlib.conditionals.data import GROUP, TASK, present
 from condlib.conditionals.reading.report import Report, listing
 from condlib.conditionals.reading.vocabulary import NO_ANSWER, number, recode
+from condlib.conditionals.study import GROUP, TASK, present
 from condlib.errors import InputError
 
 CCOBRA_COLUMNS = {"id", "sequence", "task", "choices", "response", "response_type", "domain"}
@@ -66,7 +66,7 @@ def from_layout(cells: pd.DataFrame, has_forms: bool, report: Report) -> pd.Data
     report.findings.append("Layout: CCOBRA")
     if is_written_here(cells):
         own = cells.drop(columns=list(CCOBRA_COLUMNS - {"response"}))
-        labels = present(own, [*GROUP, "participant", "content", "conditional_type"])
+        labels = present(own, [*GROUP, "participant", "content", *TASK])
         bare = {name: recode(recode(own[name]), lambda s: s.removeprefix("'")) for name in labels}
         return own.assign(**bare).rename(columns={"content": "task"})
 

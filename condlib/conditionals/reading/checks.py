@@ -6,9 +6,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from condlib.conditionals.data import FORMS, GROUP, TASK, present
+from condlib.conditionals.model import FORMS
 from condlib.conditionals.reading.report import Report, listing
 from condlib.conditionals.reading.vocabulary import NO_ANSWER, form_of, number, recode, text
+from condlib.conditionals.study import COLUMNS, GROUP, TASK, numbered, present
 
 MAX_ANSWERS = 1_000_000
 MAX_PARTICIPANTS = 20_000
@@ -30,6 +31,9 @@ def tidy(
     report.check_size(len(long), MAX_ANSWERS, "answers")
     roles = present(long, [*GROUP, "participant", *TASK])
     table = pd.DataFrame({role: _labels(long[role], role, report) for role in roles})
+    if "condition" in table:
+        table = _with_conditions_apart(table, report)
+        roles = list(table)
     table["inference"] = _forms(long["inference"], report)
     _check_participants(table, report)
     _check_range(long, scale or (0, 100), report)
@@ -49,6 +53,23 @@ def tidy(
     if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", label) for label in experiments):
         types["experiment"] = "int64"
     return table.astype(types).reset_index(drop=True)
+
+
+def _with_conditions_apart(table: pd.DataFrame, report: Report) -> pd.DataFrame:
+    """A condition is always a part of the task. Where nobody has two, it also makes groups."""
+    group, person = numbered(table, GROUP), numbered(table, [*GROUP, "participant"])
+    within = (table.groupby(person)["condition"].transform("nunique") > 1).groupby(group)
+    several = table.groupby(group)["condition"].transform("nunique") > 1
+    if within.any().any():
+        report.findings.append("The condition varies within people, and is kept apart as tasks are")
+    if not (between := several & ~within.transform("any")).any():
+        return table
+    report.changes.append("The condition is constant within people, and makes groups")
+    name = table["condition"].astype("str")
+    earlier = table["group"].astype("str") if "group" in table else "all"
+    name = (earlier + " / " + name if "group" in table else name).where(between, earlier)
+    table = table.assign(group=name)
+    return table[present(table, COLUMNS)]
 
 
 def _numbers(long: pd.DataFrame, missing: Collection[str], report: Report) -> np.ndarray:

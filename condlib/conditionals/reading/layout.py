@@ -106,7 +106,13 @@ def _roles(
     roles = {role: [_column(cells, n, role, report) for n in named[role]] for role in named}
     taken = {name for role in roles if role != "group" for name in roles[role]}
     needed = ["participant"] if wide else REQUIRED
-    optional = ["task"] * wide + ["experiment", "instruction", "group", "conditional_type"]
+    optional = ["task"] * wide + [
+        "experiment",
+        "instruction",
+        "group",
+        "conditional_type",
+        "condition",
+    ]
     for role in (role for role in needed + optional if role not in named):
         found = [name for name in candidates(cells, role) if name not in taken]
         if role in optional:

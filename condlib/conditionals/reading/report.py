@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from condlib.conditionals.data import GROUP, TASK, groups, present
+from condlib.conditionals.study import GROUP, TASK, groups, present
 from condlib.errors import InputError
 
 FRAME = "DataFrame"

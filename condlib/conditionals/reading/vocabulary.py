@@ -26,6 +26,7 @@ COLUMNS = {
     "experiment": ["experiment exp"],
     "instruction": ["instruction instructions instruktion"],
     "group": ["group gruppe"],
+    "condition": ["condition cond bedingung"],
     "conditional_type": ["conditionaltype"],
 }
 COLUMN_NAMES = {name for tiers in COLUMNS.values() for tier in tiers for name in tier.split()}

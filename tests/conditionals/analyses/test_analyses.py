@@ -4,8 +4,16 @@ import numpy as np
 import pytest
 
 import condlib
-from condlib.conditionals.analyses import identifiability, patterns, recovery, robustness
+from condlib.conditionals.analyses import (
+    answers,
+    identifiability,
+    parameters,
+    patterns,
+    recovery,
+    robustness,
+)
 from condlib.conditionals.analyses.comparison import FAMILY, nested_selection
+from condlib.conditionals.baselines import cognitive
 from condlib.conditionals.theories import MODELS
 
 
@@ -25,9 +33,12 @@ def test_nested_selection_equals_a_plain_loop(small):
 def test_every_analysis_choice_is_tried_and_matters(small):
     more = condlib.simulate("epsilon_mmt", participants=8, tasks=3, seed=3)
     across = robustness.across_choices(small, "oaksford_chater,mfa", with_excluded=more)
-    assert across.query("model != 'mfa'").mae.round(6).nunique() == 10
+    assert (
+        across.query("model != 'mfa' and ~choice.str.contains('restart')").mae.round(6).nunique()
+        == 10
+    )
     assert across.query("model == 'mfa'").behind.isna().all()
-    assert len(robustness.choices(factorial=True)) == 3 * 2 * 2 * 2 + 2
+    assert len(robustness.choices(factorial=True)) == 3 * 2 * 2 * 2 + 2 + 2
 
 
 def test_identifiability_matches_the_algebra():
@@ -53,7 +64,7 @@ def test_each_fit_lies_within_its_range(small):
 
 def test_distances_from_what_a_model_can_express():
     cases = np.array([[100, 0, 0, 100], [60, 100, 60, 60], [100, 100, np.nan, 100]])
-    distances = patterns.distance(MODELS["suppositional_sequential"], cases)
+    distances = patterns.distance(*cognitive("suppositional_sequential"), cases)
     assert distances == pytest.approx([0, 10, 0], abs=1e-4)
 
 
@@ -75,3 +86,10 @@ def test_recovery_finds_the_true_model_when_noise_is_low():
     wins, estimates = recovery.recover(data, "epsilon_mmt,mmt_deductive", "random", studies=2)
     assert recovery.confusion(wins).wins.tolist() == [1, 0, 0, 1]
     assert recovery.accuracy(estimates).query("model == 'epsilon_mmt'").correlation.min() > 0.95
+
+
+def test_analyses_of_the_papers_design_say_what_other_data_lack(small):
+    table = parameters.medians(condlib.leave_one_out(small, "epsilon_mmt").estimates)
+    for attempt in (lambda: answers.conflict(small), lambda: parameters.effects(table)):
+        with pytest.raises(condlib.InputError, match="conditional_type"):
+            attempt()

@@ -47,9 +47,9 @@ def test_a_row_per_task_with_bare_forms(study, summary_of_study):
 
 
 def test_times_and_lookalikes_are_not_answers(wide, summary_of_study):
-    extra = {"Flöhe_MP_RT": 3.2, "Flöhe_AC_RT": 4.1, "mt_id": 17, "condition": "a"}
+    extra = {"Flöhe_MP_RT": 3.2, "Flöhe_AC_RT": 4.1, "mt_id": 17, "wave": "a"}
     summary = summary_of_study(wide.assign(**extra))
-    assert "splits by one): condition, Flöhe_MP_RT, Flöhe_AC_RT, mt_id" in summary
+    assert "splits by one): Flöhe_MP_RT, Flöhe_AC_RT, mt_id, wave" in summary
 
 
 @pytest.mark.parametrize(("real", "preview"), [("IP Address", "Survey Preview"), (0, 1)])

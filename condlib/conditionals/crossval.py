@@ -1,0 +1,171 @@
+"""Leave-one-out prediction: the same fit, without the person whom it then predicts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from condlib.conditionals.baselines import FORECASTS, OWN_BASELINE, Models, default_models, resolve
+from condlib.conditionals.protocols import Protocol, as_protocol
+from condlib.conditionals.protocols.base import Forecast
+from condlib.conditionals.reading import as_study
+from condlib.conditionals.reading.report import listing, show
+from condlib.conditionals.results import Outcome, group_table
+from condlib.conditionals.scoring import Score
+from condlib.conditionals.study import Study
+from condlib.errors import InputError, check_count
+from condlib.inference.parallel import check_jobs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def leave_one_out(
+    data: pd.DataFrame | Study,
+    models: Models | None = None,
+    protocol: str | Protocol = "pooled",
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> "Result":
+    """Predict each participant's answers from the other participants of their group.
+
+    models: names of built-in models and baselines, and functions declared with `@condlib.model`.
+        By default, the paper's four models and the baselines.
+    protocol: "pooled", "published" or "adaptive".
+    seed: sets the `random` baseline, and changes no fit.
+    n_jobs: joblib's number of workers, which changes no result.
+    """
+    check_count("seed", seed, least=0)
+    check_jobs(n_jobs)
+    protocol = as_protocol(protocol)
+    chosen = resolve(default_models(protocol.name) if models is None else models)
+    for needed, name in OWN_BASELINE.items():
+        if name in chosen and not chosen[name] and protocol.name != needed:
+            raise InputError(f"The model {name} needs the {needed} protocol.")
+    whole = as_study(data)
+    left_out = _unpredictable(whole)
+    study = whole.subset(np.isin(whole.task, whole.task[whole.predictable]))
+
+    fitted = [model for model in chosen.values() if model]
+    made = protocol.hold_out(fitted, study, n_jobs)
+    forecasts = {name: made.get(name) or FORECASTS[name](study, seed) for name in chosen}
+    return Result(whole, protocol, seed, chosen, study, forecasts, left_out)
+
+
+def _unpredictable(study: Study) -> pd.DataFrame:
+    if not study.predictable.any():
+        raise InputError(
+            "No two participants of a group answered the same task and form, so there is "
+            "nothing to predict from. Check the participant, task and group columns."
+        )
+    answers = study.answers[~study.predictable].reset_index(drop=True)
+    if len(answers):
+        cases = answers["participant"] + " " + answers["task"] + " " + answers["inference"]
+        show(
+            f"Left out for every model: {len(cases)} of the answers, because nobody else in the "
+            f"group answered that task and form ({listing(cases)})."
+        )
+    return answers
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Outcome):
+    """What `leave_one_out` found, as tidy tables. Each is computed when first asked for."""
+
+    kind = "leave_one_out"
+    predicted: Study  # the study, without any task that only one person answered
+    forecasts: dict[str, Forecast]
+    left_out: pd.DataFrame  # the answers that nobody else's data can predict, and are not scored
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Every scored answer with each model's prediction."""
+        answers, scored = self.predicted.answers, self.predicted.predictable
+        tables = [
+            answers.assign(protocol=self.protocol.name, model=name, prediction=made.prediction[0])
+            for name, made in self.forecasts.items()
+        ]
+        return pd.concat([table[scored] for table in tables], ignore_index=True)
+
+    @cached_property
+    def errors(self) -> pd.DataFrame:
+        """Each participant's mean absolute error."""
+        tables = []
+        for column, name in enumerate(self.forecasts):
+            for group, score in self._scores:
+                people = group.keys(group.person, ["participant"])["participant"]
+                own = group_table(
+                    group, {"participant": people, "mae": score["mae"].people[:, column]}
+                )
+                tables.append(self._labelled(own, name, "participant"))
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """The mean of those errors, `mae`, with a 95% interval from `low` to `high`, and `rmse`."""
+        tables = []
+        for group, score in self._scores:
+            mae, low, high = score["mae"].interval()
+            columns = {"mae": mae, "low": np.maximum(low, 0), "high": np.minimum(high, 100)}
+            columns["rmse"] = np.sqrt(score["mse"].people.mean(axis=0))
+            table = group_table(group, columns | {"participants": len(score["mae"].people)})
+            tables.append(self._labelled(table, list(self.forecasts), "mae"))
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """Each model's `mae` minus each other's, with the 95% interval of the paired difference."""
+        names, tables = np.array(list(self.forecasts)), []
+        one, other = np.nonzero(names[:, None] != names)
+        for group, score in self._scores:
+            ends = score["mae"].minus(one, other).interval()
+            columns = dict(zip(["difference", "low", "high"], ends, strict=True))
+            table = group_table(group, {"versus": names[other]} | columns)
+            tables.append(self._labelled(table, names[one], "versus"))
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """The parameters that were fitted to everybody but the person `held_out`."""
+        none = self.predicted.folds[:0].assign(parameter="", value=0.0)
+        found = {n: f.parameters for n, f in self.forecasts.items() if f.parameters is not None}
+        tables = [self._labelled(t, n, "parameter") for n, t in (found or {"": none}).items()]
+        return pd.concat(tables, ignore_index=True).rename(columns={"participant": "held_out"})
+
+    @cached_property
+    def ranges(self) -> pd.DataFrame:
+        """Per row of the estimates: `low` and `high` over equally good fits, and `identified`."""
+        none = pd.DataFrame({"low": [0.0], "high": [0.0], "identified": [True]})[:0]
+        tables = [made.ranges() for made in self.forecasts.values() if made.ranges]
+        return pd.concat([none, *tables], ignore_index=True)
+
+    @cached_property
+    def parameters(self) -> pd.DataFrame:
+        """The estimates, and whether each is `identified`: equally good fits agree on it."""
+        return self.estimates.assign(identified=self.ranges["identified"])
+
+    def plot(self) -> "Figure":
+        """Each model's error in each group: every person's, and the mean with its interval."""
+        from condlib.conditionals.plots.scores import score_panels
+
+        return score_panels(self.scores, self.errors)
+
+    @cached_property
+    def _scores(self) -> list[tuple[Study, dict[str, Score]]]:
+        chosen = self.predicted.predictable
+        scored = self.predicted.subset(chosen)
+        predictions = np.array([made.prediction for made in self.forecasts.values()])[..., chosen]
+        error = np.abs(predictions - scored.response)
+        losses = {"mae": error, "mse": error**2}
+        return [
+            (group, {k: Score.of(group, v[..., scored.group == n]) for k, v in losses.items()})
+            for n, group in enumerate(scored.groups)
+        ]
+
+    def _saved(self) -> tuple[dict[str, pd.DataFrame], dict[str, "Figure"], dict[str, Any]]:
+        names = ["scores", "predictions", "parameters", "differences"]
+        counts = {"scored": int(self.predicted.predictable.sum()), "left_out": len(self.left_out)}
+        return {n: getattr(self, n) for n in names}, {"scores": self.plot()}, {"answers": counts}

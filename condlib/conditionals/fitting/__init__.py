@@ -1,1 +1,0 @@
-"""Finding parameters. Nothing here knows a model by name, or a table by its columns."""

@@ -1,0 +1,39 @@
+"""θ = argmin Σ_forms Σ_k weight_k |candidate_k − prediction(θ)|, for each person and task.
+
+The candidate answers and their weights come from `personal`, and use the person's other tasks.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, NoReturn
+
+from condlib.conditionals.model import Equations
+from condlib.conditionals.protocols.base import Forecast, Forecasts, per_answer
+from condlib.conditionals.protocols.personal import personal_quantiles
+from condlib.conditionals.protocols.pooled import solved
+from condlib.conditionals.solver.losses import sample_losses
+from condlib.conditionals.study import Study
+from condlib.errors import InputError, check_count
+
+
+@dataclass(frozen=True)
+class Adaptive:
+    """Uses all of a person's other tasks, or `tasks_seen` of them, drawn with `seed`."""
+
+    name: ClassVar[str] = "adaptive"
+    baseline: ClassVar[str] = "personal_median"
+    tasks_seen: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_count("tasks_seen", self.tasks_seen or 0, least=0)
+
+    def fit(self, *_: object) -> NoReturn:
+        raise InputError(
+            "The adaptive protocol only predicts held-out tasks. Use it with leave_one_out, or "
+            "fit with another protocol."
+        )
+
+    def hold_out(self, models: list[Equations], study: Study, n_jobs: int | None) -> Forecasts:
+        losses = sample_losses(personal_quantiles(study, self.tasks_seen, self.seed, n_jobs))
+        forecasts = {m.name: solved(m, study, losses, n_jobs, study.fold) for m in models}
+        return {self.baseline: Forecast(per_answer(study, losses.centre, study.fold))} | forecasts

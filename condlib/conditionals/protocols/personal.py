@@ -1,0 +1,120 @@
+"""What a person will probably answer, from other people and from their own other tasks:
+
+    P(candidate k) = softmax(β · features_k).
+
+A candidate is another person's answer to this task and form, or the person's own to another task.
+β maximises the penalised likelihood of other people's answers. Answers run from 0 to 1 here.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from condlib.conditionals.protocols.features import FEATURES, candidates
+from condlib.conditionals.solver.losses import fold_losses
+from condlib.conditionals.study import Study, numbered
+from condlib.errors import InputError
+from condlib.inference.parallel import run_all
+
+LEVELS = (np.arange(9) + 0.5) / 9  # the quantiles that stand for the weighted answers
+BLOCKS = 10  # β is tuned without the whole block of people that it then serves
+PANEL = 80  # the most other people consulted, which keeps the cost linear in a large group
+EXAMPLES = 400  # the most folds on which β is tuned
+MAX_TASKS = 60
+BLUR, LEAST_LIKELIHOOD = 0.08, 1e-3  # how a candidate counts towards an answer that is near it
+RIDGE = 0.1
+
+
+def personal_quantiles(
+    study: Study, tasks_seen: int | None, seed: int, n_jobs: int | None
+) -> np.ndarray:
+    """Quantiles of the weighted candidates, shape (2 × folds, 4, LEVELS).
+
+    The second half has the held-out answer as a candidate too, which measures the optimism.
+    """
+    jobs, served, offset = [], [], 0
+    for group in study.groups:
+        if len(group.tasks) > MAX_TASKS:
+            raise InputError(f"The adaptive protocol takes at most {MAX_TASKS} tasks per group.")
+        answers = np.full((group.person.max() + 1, len(group.tasks), 4), np.nan)
+        answers[group.fold_person, group.fold_task] = group.patterns / 100
+        seen = _tasks_seen(answers, tasks_seen, seed)
+        kind = numbered(group.tasks, ["conditional_type", "condition"])
+        for block in range(min(BLOCKS, len(answers))):
+            jobs.append((answers, seen, kind, block))
+            served.append(offset + np.flatnonzero(group.fold_person % BLOCKS == block))
+        offset += len(group.folds)
+    quantiles = np.empty((2, len(study.folds), 4, len(LEVELS)))
+    for folds, values in zip(served, run_all(_serve, jobs, "adapting", n_jobs), strict=True):
+        quantiles[:, folds] = 100 * values
+    # The panel may miss the few people who answered a rare task; their median then stands in.
+    others = fold_losses(study.task, study.fold, study.form, study.response)
+    medians, trained = others.centre[:offset, :, None], others.trained[:offset, :, None]
+    quantiles = np.where(trained, np.where(np.isnan(quantiles), medians, quantiles), np.nan)
+    return np.concatenate(quantiles)
+
+
+def _tasks_seen(answers: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
+    """Which of a person's tasks each prediction may use, shape (people, predicted, used)."""
+    people, tasks = answers.shape[:2]
+    usable = ~np.isnan(answers).all(axis=2)[:, None] & ~np.eye(tasks, dtype=bool)
+    if limit is None:
+        return usable
+    draws = np.where(usable, np.random.default_rng(seed).random((people, tasks, tasks)), np.inf)
+    return usable & (draws.argsort(axis=2).argsort(axis=2) < limit)
+
+
+def _serve(answers: np.ndarray, seen: np.ndarray, kind: np.ndarray, block: int) -> np.ndarray:
+    """Tune β outside the block. Then give quantiles for each fold inside it, (2, folds, 4, ...)."""
+
+    def evidence(person: int, tasks: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, ...]:
+        panel = answers[_thinned(among[among != person], PANEL)]
+        found = candidates(answers[person], panel, tasks, seen[person, tasks], kind)
+        return *found, answers[person, tasks]
+
+    everyone, answered = np.arange(len(answers)), ~np.isnan(answers).all(axis=2)
+    training, beta = everyone[everyone % BLOCKS != block], np.zeros(FEATURES)
+    if len(training) > 1:
+        people = _thinned(training, PANEL)
+        row, task = _thinned(np.argwhere(answered[people]), EXAMPLES).T
+        examples = [evidence(people[r], task[row == r], training) for r in np.unique(row)]
+        beta = _tune(*map(np.concatenate, zip(*examples, strict=True)))
+    quantiles = []
+    for person in everyone[block::BLOCKS]:
+        values, features, own = evidence(person, np.flatnonzero(answered[person]), everyone)
+        weights = _weights(beta, values, features)
+        # Back among the others, a person would weigh what one of them does on average.
+        weight = np.square(weights[..., : -answers[0].size]).sum(axis=-1) * ~np.isnan(own)
+        seen_too = np.dstack([values, own]), np.dstack([weights, weight])
+        quantiles.append([_quantiles(values, weights), _quantiles(*seen_too)])
+    return np.concatenate(quantiles, axis=1)
+
+
+def _thinned(items: np.ndarray, most: int) -> np.ndarray:
+    return items[np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
+
+
+def _weights(beta: np.ndarray, values: np.ndarray, features: np.ndarray) -> np.ndarray:
+    return softmax(np.where(np.isnan(values), -1e9, features @ beta), axis=-1)
+
+
+def _quantiles(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    order = np.argsort(values, axis=-1, kind="stable")
+    share = np.take_along_axis(weights, order, -1).cumsum(axis=-1) / weights.sum(-1, keepdims=True)
+    at = (share[..., None, :-1] < LEVELS[:, None]).sum(axis=-1)
+    return np.take_along_axis(np.take_along_axis(values, order, -1), at, -1)
+
+
+def _tune(values: np.ndarray, features: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """β = argmax Σ log Σ_k P(k) exp(−|candidate_k − truth| / BLUR) − RIDGE |β|²."""
+    known = ~np.isnan(truth) & ~np.isnan(values).all(axis=-1)
+    values, features = values[known], features[known]
+    nearness = np.nan_to_num(np.exp(-np.abs(values - truth[known, None]) / BLUR)) + LEAST_LIKELIHOOD
+
+    def cost(beta: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = _weights(beta, values, features)
+        likelihood = (weights * nearness).sum(axis=1, keepdims=True)
+        slope = (weights * (1 - nearness / likelihood)).ravel() @ features.reshape(-1, FEATURES)
+        return RIDGE * beta @ beta - np.log(likelihood).sum(), 2 * RIDGE * beta + slope
+
+    return minimize(cost, np.zeros(FEATURES), jac=True, method="L-BFGS-B").x

@@ -1,0 +1,82 @@
+"""θ = argmin Σ_people Σ_forms |answer − prediction(θ)|, for each task: the global minimum."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from condlib.conditionals.model import Equations
+from condlib.conditionals.protocols.base import (
+    Estimate,
+    Forecast,
+    Forecasts,
+    fold_forecast,
+    task_estimate,
+)
+from condlib.conditionals.solver.losses import Losses, fold_losses, squared, task_losses
+from condlib.conditionals.solver.ranges import parameter_ranges
+from condlib.conditionals.solver.search import best_parameters
+from condlib.conditionals.study import Study
+from condlib.errors import check_count
+from condlib.inference.intervals import resample
+
+MOST_KNOTS = 1_000_000  # held at once, over all the resamples of a batch
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """One set of parameters per task, for everybody."""
+
+    name: ClassVar[str] = "pooled"
+    squared: bool = False
+    resamples: int = 400  # for the intervals of `fit.parameters`
+
+    def __post_init__(self) -> None:
+        check_count("resamples", self.resamples, least=100)
+
+    def fit(self, model: Equations, group: Study, seed: int, n_jobs: int | None) -> Estimate:
+        losses = self._shaped(task_losses(group.task, group.form, group.response))
+        return task_estimate(
+            model,
+            group,
+            best_parameters(model, losses, n_jobs),
+            partial(parameter_ranges, model, losses, n_jobs),
+            partial(self._refits, model, group, seed, n_jobs),
+        )
+
+    def hold_out(self, models: list[Equations], study: Study, n_jobs: int | None) -> Forecasts:
+        losses = self._shaped(fold_losses(study.task, study.fold, study.form, study.response))
+        return {model.name: solved(model, study, losses, n_jobs) for model in models}
+
+    def _shaped(self, losses: Losses) -> Losses:
+        return squared(losses) if self.squared else losses
+
+    def _refits(self, model: Equations, group: Study, seed: int, n_jobs: int | None) -> np.ndarray:
+        """The fit to each resample of the people, shape (parameters, tasks, resamples)."""
+        answers = np.c_[group.task, group.form, group.response]
+        distinct, which = np.unique(answers, axis=0, return_inverse=True)
+        given = csr_array((np.ones(len(which)), (which, group.person)))
+        drawn, tasks, fits = resample(given.shape[1], self.resamples, seed), len(group.tasks), []
+        for part in np.array_split(drawn, -(-len(distinct) * len(drawn) // MOST_KNOTS)):
+            task, form, answer = np.tile(distinct, (len(part), 1)).T
+            task += tasks * np.arange(len(part)).repeat(len(distinct))
+            times = (given @ part.T).T.ravel()
+            losses = self._shaped(task_losses(task.astype(int), form.astype(int), answer, times))
+            theta = best_parameters(model, losses, n_jobs)
+            fits.append(np.where(losses.trained.any(axis=1), theta, np.nan))
+        return np.hstack(fits).reshape(-1, self.resamples, tasks).swapaxes(1, 2)
+
+
+def solved(
+    model: Equations,
+    study: Study,
+    losses: Losses,
+    n_jobs: int | None,
+    seen: np.ndarray | None = None,
+) -> Forecast:
+    """The forecast that minimises each of the losses, which are ordered as for `per_answer`."""
+    theta = best_parameters(model, losses, n_jobs)
+    ranges = partial(parameter_ranges, model, losses, n_jobs, len(study.folds))
+    return fold_forecast(model, study, theta, ranges, seen)

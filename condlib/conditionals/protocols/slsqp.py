@@ -1,0 +1,93 @@
+"""θ = argmin Σ |equation(θ) − answer|^power for one person, on the 0-1 scale, by SciPy's SLSQP.
+
+The search is local and ignores the valid region, as that is what reproduces the paper's numbers.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from condlib.conditionals.model import Equations
+
+STEP = np.sqrt(np.finfo(float).eps)  # SciPy's own step for SLSQP's finite differences
+PRECISION = 1e-4  # in summed error: a restart must gain more
+AS_GOOD = 0.9  # the share of the best restart's gain with which another one ties
+MARGIN = 1e-4  # of a parameter's width, kept clear of its bounds
+CANDIDATES = 10_000  # random points, from which restarts are chosen
+
+Answers = tuple[tuple[int, float], ...]  # (form, response) pairs
+
+
+def fit_people(
+    model: Equations, people: list[Answers], start: float, clip: bool, power: int, stalled: float
+) -> list[np.ndarray]:
+    """Per person, shape (2, parameters): their best fit, and the mean of those that tie with it.
+
+    `start` places each parameter within its range. At 0.5, shares of a whole start equal.
+    """
+    if not model.names:
+        return [np.empty((2, 0))] * len(people)
+    shares, widths = model.shares, model.widths
+    low = np.where(shares & (model.low < MARGIN), 0, model.low)
+    margin = MARGIN * np.where(shares, model.high - low, widths)
+    first = _first_point(model, low, start)
+    low, high = low + margin, model.high - margin
+    whole = {"type": "eq", "fun": lambda x: x[shares].sum() - 1, "jac": lambda _: 1.0 * shares}
+    options = {"bounds": np.c_[low, high], "constraints": [whole] if shares.any() else []}
+    probes = np.eye(len(first), len(first) + 1, dtype=bool)
+    elsewhere = model.from_cube(np.random.default_rng(0).random((model.dimensions, CANDIDATES)))
+    predicted = model.raw(elsewhere)
+
+    def fit(answers: Answers) -> np.ndarray:
+        forms, responses = (np.array(column) for column in zip(*answers, strict=True))
+        target = responses[:, None] / 100
+
+        def errors(theta: np.ndarray) -> np.ndarray:
+            values = model.raw(theta)[forms]
+            error = (np.abs((values.clip(0, 1) if clip else values) - target) ** power).sum(axis=0)
+            return np.fmin(error, 1e12)  # outside its valid region a model may be undefined
+
+        def gradient(theta: np.ndarray) -> np.ndarray:
+            """SciPy's forward differences, in one call of the model instead of one each."""
+            moved = theta + np.where(theta + STEP > high, -STEP, STEP)
+            error = errors(np.where(probes, moved[:, None], theta[:, None]))
+            return (error[:-1] - error[-1]) / (moved - theta)
+
+        def run(x: np.ndarray) -> np.ndarray:
+            return minimize(
+                lambda x: errors(x[:, None])[0], x, jac=gradient, method="SLSQP", **options
+            ).x
+
+        # SLSQP reports success wherever the error is level: on a plateau, or on a ridge.
+        best = run(first)
+        on_ridge = (np.abs(best - first) < stalled * widths).all()
+        if not (on_ridge or model.focus):
+            return np.array([best, best])
+        # Each side of a ridge gives up another answer. To favour one would bias the average.
+        misses = np.abs(predicted[forms] - target)
+        order = (misses**power).sum(axis=0).argsort()
+        sides = order[np.unique(forms[misses.argmax(axis=0)][order], return_index=True)[1]]
+        ends = np.array([best, *map(run, elsewhere.T[sides])])
+        gain = errors(best[:, None]) - errors(ends.T)
+        chosen = ends[np.argmax(gain > gain.max() - PRECISION)]
+        if on_ridge and gain.max() > PRECISION:
+            return np.array([chosen, ends[gain >= AS_GOOD * gain.max()].mean(axis=0)])
+        return np.array([chosen, chosen])
+
+    return [fit(answers) for answers in people]
+
+
+def _first_point(model: Equations, low: np.ndarray, start: float) -> np.ndarray:
+    """The start, or a point beside it if a parameter has no effect there."""
+    first = low + start * (model.high - low)
+    if model.shares.any():
+        odds = (start / (1 - start)) ** np.linspace(0, 1, model.shares.sum())
+        first[model.shares] = odds / odds.sum()
+    if model.focus:
+        first = model.from_cube(np.full((model.dimensions, 1), start))[:, 0]
+    room = np.minimum(model.high - first, model.widths / 2) * ~model.shares
+    uneven = np.linspace(1, 0.8, len(first))  # so that no two parameters stay equal
+    points = first[:, None] + np.outer(room * uneven, [0, 0.2, 0.5, 0.8])
+    steps = 1e-6 * model.widths[:, None] * np.eye(len(first), len(first) + 1)
+    values = model.raw(points[:, None] + steps[..., None])
+    effective = np.abs(values[:, :-1] - values[:, -1:]).max(axis=0) > 1e-9
+    return points[:, effective.sum(axis=0).argmax()]

@@ -1,0 +1,104 @@
+"""What the results of both verbs share: showing their scores, and saving themselves."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pandas as pd
+
+from condlib.conditionals.model import Equations
+from condlib.conditionals.protocols import Protocol
+from condlib.conditionals.study import GROUP, Study, present
+from condlib.publish.record import describe_file, save_results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcome:
+    kind: ClassVar[str]  # the verb that made it
+    study: Study
+    protocol: Protocol
+    seed: int
+    models: dict[str, Equations | None]  # a baseline is None
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    def save(self, folder: str | PathLike[str], *, inputs: Iterable[Path | str] = ()) -> None:
+        """Write the tables, the figures and `run.json`, which records how they were made.
+
+        Only an earlier, unchanged result of this kind is replaced. `inputs` names further files
+        to record, such as the one that declares a model.
+        """
+        origin = self.study.origin
+        files = [*filter(None, [origin.get("file")]), *map(describe_file, inputs)]
+        settings = {"protocol": self.protocol.name, "protocol_settings": asdict(self.protocol)}
+        record = {
+            "kind": self.kind,
+            "inputs": files,
+            "study": {"answers": len(self.study.answers), "sha256": self.study.checksum},
+            "settings": settings
+            | {"models": list(self.models), "seed": self.seed}
+            | origin.get("options", {}),
+            "declarations": {name: _declared(m) for name, m in self.models.items() if m},
+        }
+        tables, figures, more = self._saved()
+        save_results(Path(folder).expanduser(), tables, figures, record | more)
+
+    def _saved(self) -> tuple[dict[str, pd.DataFrame], dict[str, "Figure"], dict[str, Any]]:
+        """Tables and figures by file name, and further entries for the record."""
+        raise NotImplementedError
+
+    def _notes(self) -> list[str]:
+        return []
+
+    def _shown(self) -> tuple[str, pd.DataFrame]:
+        scores = self.scores.drop(columns="protocol")
+        empty = [name for name in present(scores, GROUP) if (scores[name] == "all").all()]
+        changed = asdict(self.protocol).items() - asdict(type(self.protocol)()).items()
+        settings = "".join(f", {name}={value}" for name, value in sorted(changed))
+        return f"{self.kind}, {self.protocol.name} protocol{settings}", scores.drop(columns=empty)
+
+    def __repr__(self) -> str:
+        title, scores = self._shown()
+        table = scores.to_string(index=False, na_rep="", formatters=_digits(scores))
+        return "\n".join([title, table, *self._notes()])
+
+    def _repr_html_(self) -> str:
+        title, scores = self._shown()
+        table = scores.to_html(index=False, border=0, na_rep="", formatters=_digits(scores))
+        table = table.replace(">", f"><caption>{escape(title)}</caption>", 1)
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self._notes())
+        return f'<div class="table tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
+
+    def _labelled(self, table: pd.DataFrame, model: Any, before: str) -> pd.DataFrame:
+        """The table with the columns `protocol` and `model` in front of another."""
+        table = table.copy(deep=False)
+        table.insert(table.columns.get_loc(before), "protocol", self.protocol.name)
+        table.insert(table.columns.get_loc(before), "model", model)
+        return table
+
+
+def group_table(group: Study, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """Those columns after the group's. Score tables have the same columns for every study."""
+    key = dict.fromkeys(GROUP[:2], "all")
+    key |= {name: group.answers[name].iloc[0] for name in present(group.answers, GROUP)}
+    return pd.DataFrame(key | dict(columns))
+
+
+def _digits(scores: pd.DataFrame) -> dict[str, Any]:
+    return {
+        name: f"{{:.{3 if name.startswith('log_score') else 2}f}}".format
+        for name in scores.select_dtypes("float")
+    }
+
+
+def _declared(model: Equations) -> dict[str, Any]:
+    options = {"bounds": model.model.free, "sum_to_one": model.model.sum_to_one}
+    return {name: value for name, value in options.items() if value}

@@ -1,0 +1,93 @@
+"""How far each parameter can move without making the fit worse."""
+
+import numpy as np
+
+from condlib.conditionals.model import Equations
+from condlib.conditionals.solver.descent import descend, loss_at
+from condlib.conditionals.solver.losses import Losses
+from condlib.conditionals.solver.search import QUICK, best_points, good_starts, in_batches
+
+EQUALLY_GOOD = 1e-3  # in points of training error
+IDENTIFIED_WITHIN = 0.02  # as a share of the parameter's width
+SCATTERED_STARTS = 8
+
+
+def parameter_ranges(
+    model: Equations, losses: Losses, n_jobs: int | None = None, count: int | None = None
+) -> np.ndarray:
+    """Each parameter's least and greatest value over equally good fits, (2, parameters, fits)."""
+    return np.moveaxis(in_batches(_ranges, model, losses, n_jobs, count), 0, 2)
+
+
+def _ranges(model: Equations, losses: Losses, fits: np.ndarray) -> np.ndarray:
+    """Each parameter in turn joins the predictions as a fifth output, and is pulled each way."""
+    ends = np.empty((len(fits), 2, len(model.names)))
+    if not model.dimensions:
+        return ends
+    error = losses._replace(stiffness=losses.stiffness * (losses.weight == 0)[:, None])
+    optima = _rival_optima(model, losses, error, fits)
+    values, rows = model.from_cube(optima.T).T, np.arange(len(fits))
+    least = loss_at(error, fits, model.at(optima[:, 0].T).T)
+    for index, width in enumerate(model.widths):
+
+        def outputs(cube: np.ndarray, index: int = index, width: float = width) -> np.ndarray:
+            theta = model.from_cube(cube)
+            return np.vstack([model.predict(theta), theta[index] / width])
+
+        for side, sign in enumerate([-1, 1]):
+            furthest = (sign * values[..., index]).argmax(axis=1)
+            start, value = optima[rows, furthest], values[rows, furthest, index]
+            goal = np.zeros(len(losses.weight))
+            goal[fits] = value / width + 2 * sign
+            # A strong pull gets there quickly, and a gentle one gives back what cost too much.
+            far = descend(
+                outputs, _pulled(error, goal, 1 / IDENTIFIED_WITHIN), fits, start[:, None]
+            )
+            starts = np.stack([start, far], axis=1)
+            level = descend(outputs, _pulled(error, goal, 1), fits, starts, rounds=60)
+            # On a gentle slope, a part of the way is as good too.
+            cost = loss_at(error, fits, model.at(far.T).T) - least
+            affordable = EQUALLY_GOOD / np.maximum(cost, EQUALLY_GOOD)
+            moves = [sign * (model.from_cube(end.T)[index] - value) for end in (far, level)]
+            ends[:, side, index] = value + sign * np.maximum(affordable * moves[0], moves[1]).clip(
+                0
+            )
+    return ends
+
+
+def _rival_optima(model: Equations, losses: Losses, error: Losses, fits: np.ndarray) -> np.ndarray:
+    """Equally good fits that no path need connect, as when two parameters can change places.
+
+    The shape is (fits, k, d). The best fit stands in for any start that ends up worse.
+    """
+    best = best_points(model, losses, fits)
+    promising, use = good_starts(model, losses, fits, QUICK)
+    scattered = np.random.default_rng(0).random((SCATTERED_STARTS, model.dimensions))
+    points = np.concatenate(
+        [best[:, None], promising, scattered[None].repeat(len(fits), 0)], axis=1
+    )
+    use = np.pad(use, [(0, 0), (1, SCATTERED_STARTS)], constant_values=True)
+    owner = fits[np.nonzero(use)[0]]
+    points[use] = descend(model.at, losses, owner, points[use][:, None], rounds=40)
+    loss = np.full(use.shape, np.inf)
+    loss[use] = loss_at(error, owner, model.at(points[use].T).T)
+    return np.where((loss <= loss[:, :1] + EQUALLY_GOOD / 10)[..., None], points, best[:, None])
+
+
+def _pulled(losses: Losses, goal: np.ndarray, strength: float) -> Losses:
+    """The losses plus a fifth term, least at `goal`. At strength 1, a width gains EQUALLY_GOOD."""
+
+    def extend(array: np.ndarray, value: float) -> np.ndarray:
+        return np.concatenate([array, np.full_like(array[:, :1], value)], axis=1)
+
+    return Losses(
+        knots=np.append(losses.knots, [-np.inf, np.inf]),
+        below=np.append(losses.below, [0, 0]),
+        total=np.append(losses.total, [0, 0]),
+        first=extend(losses.first, len(losses.knots)),
+        last=extend(losses.last, len(losses.knots) + 1),
+        held_out=extend(losses.held_out, np.nan),
+        weight=losses.weight,
+        centre=np.c_[losses.centre, goal],
+        stiffness=extend(losses.stiffness, strength * EQUALLY_GOOD / 4),
+    )

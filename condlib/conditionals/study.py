@@ -1,0 +1,119 @@
+"""A study: a checked table of answers, in a fixed order, with its units numbered.
+
+A task is one conditional, and a fold is one person's answers to one task.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from condlib.conditionals.model import FORMS
+
+GROUP = ["experiment", "instruction", "group"]  # groups are fitted separately
+TASK = ["task", "conditional_type", "condition"]  # a task has parameters of its own
+COLUMNS = [*GROUP, "participant", *TASK, "inference", "response"]
+
+
+def present(frame: pd.DataFrame, columns: Iterable[str]) -> list[str]:
+    """Those of the columns that the frame has."""
+    return [column for column in columns if column in frame]
+
+
+def numbered(frame: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:
+    """Per row, the rank of its combination of values in those of the columns that the frame has."""
+    columns = present(frame, columns)
+    return frame.groupby(columns).ngroup().to_numpy() if columns else np.zeros(len(frame), int)
+
+
+def firsts(numbers: np.ndarray) -> np.ndarray:
+    """Where each number first occurs."""
+    return np.unique(numbers, return_index=True)[1]
+
+
+def groups(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each group's name, such as "Exp. 1 deductive", and its rows."""
+    for _, rows in frame.groupby(numbered(frame, GROUP)):
+        parts = [(c, str(rows[c].iloc[0])) for c in present(rows, GROUP)]
+        words = [f"Exp. {v}" if c == "experiment" and v.isdigit() else v for c, v in parts]
+        yield " ".join(word for word in words if word != "all") or "All participants", rows
+
+
+def checksum(table: pd.DataFrame) -> str:
+    rows = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    return hashlib.sha256(repr(list(table)).encode() + rows.tobytes()).hexdigest()
+
+
+def seal(table: pd.DataFrame, **origin: Any) -> pd.DataFrame:
+    """Mark a table as checked, and note where it came from. Any change to it breaks the seal."""
+    table.attrs["seal"] = origin | {"types": _types(table), "checksum": checksum(table)}
+    return table
+
+
+def is_sealed(table: pd.DataFrame) -> bool:
+    mark = table.attrs.get("seal", {})
+    return mark.get("types") == _types(table) and mark["checksum"] == checksum(table)
+
+
+def _types(table: pd.DataFrame) -> list[str]:
+    return list(map(str, table.dtypes))
+
+
+class Study:
+    """`group`, `person`, `task`, `fold`, `form` and `response` have an entry per answer."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.origin = table.attrs.get("seal", {})
+        table = pd.DataFrame({name: table[name] for name in present(table, COLUMNS)})
+        table = table.astype({"response": float})
+        fold = numbered(table, [*GROUP, "participant", *TASK])
+        form = pd.Index(FORMS).get_indexer(table["inference"])
+        order = np.lexsort((table["response"], form, fold))
+        self.answers = table.iloc[order].reset_index(drop=True)
+        self.answers.attrs = {}
+        self.fold, self.form = fold[order], form[order]
+        self.response = self.answers["response"].to_numpy()
+        self.folds = self.keys(self.fold, [*GROUP, "participant", *TASK])
+        self.fold_task = numbered(self.folds, [*GROUP, *TASK])
+        self.fold_person = numbered(self.folds, [*GROUP, "participant"])
+        self.task, self.person = self.fold_task[self.fold], self.fold_person[self.fold]
+        self.group = numbered(self.folds, GROUP)[self.fold]
+
+    def keys(self, numbers: np.ndarray, columns: list[str]) -> pd.DataFrame:
+        """A row for each number, with those columns of its first answer."""
+        rows = self.answers.iloc[firsts(numbers)]
+        return rows[present(rows, columns)].reset_index(drop=True)
+
+    def subset(self, chosen: np.ndarray) -> "Study":
+        """Some of the answers. They have been checked already."""
+        if chosen.all():
+            return self
+        return Study(self.answers[chosen])
+
+    @property
+    def checksum(self) -> str:
+        """It depends on the answers alone, whatever their source and order."""
+        return checksum(self.answers)
+
+    @cached_property
+    def groups(self) -> list["Study"]:
+        return [self.subset(self.group == group) for group in range(self.group.max() + 1)]
+
+    @cached_property
+    def tasks(self) -> pd.DataFrame:
+        return self.keys(self.task, [*GROUP, *TASK])
+
+    @cached_property
+    def predictable(self) -> np.ndarray:
+        """Per answer, whether anybody else in the group answered that task and form."""
+        question = self.task * 4 + self.form
+        return np.bincount(question[firsts(self.fold * 4 + self.form)])[question] > 1
+
+    @cached_property
+    def patterns(self) -> np.ndarray:
+        """Each fold's own answers, shape (folds, 4): the median of repeats, and NaN for none."""
+        medians = pd.Series(self.response).groupby(self.fold * 4 + self.form).median()
+        return medians.reindex(range(4 * len(self.folds))).to_numpy().reshape(-1, 4)

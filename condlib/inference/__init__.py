@@ -1,0 +1,1 @@
+"""Parameter spaces, optimisers, intervals and parallel work. Nothing here is psychology."""

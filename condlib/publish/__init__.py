@@ -1,0 +1,1 @@
+"""Running notebooks, saving safely, the look of figures, and the paper."""

@@ -1,0 +1,78 @@
+"""Run the notebooks, and publish their results all at once or not at all."""
+
+import re
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+
+from condlib.errors import DataUnavailableError, check_choice
+from condlib.publish.kernel import execute
+from condlib.publish.output import staged
+from condlib.publish.paper import write_paper
+from condlib.resources import shipped
+
+AT_ONCE = 2
+
+
+def notebooks() -> dict[str, Path]:
+    """The notebooks in reading order, by name: 02_figure4.ipynb is `figure4`."""
+    paths = sorted(shipped("notebooks").glob("[0-9][0-9]_*.ipynb"))
+    return {path.stem[3:]: path for path in paths}
+
+
+def reproduce(names: Sequence[str], out: Path, parameters: Mapping[str, Any]) -> None:
+    """Run the named notebooks, each with those of the parameters that it declares.
+
+    With no names, run them all, skip those whose data are out of reach, and write the paper.
+    """
+    available = notebooks()
+    names = [re.sub(r"^\d\d_", "", Path(name).stem) for name in names]
+    for name in names:
+        check_choice("notebook", name, available)
+    chosen = [path for name, path in available.items() if name in names or not names]
+    declared = {path: papermill.inspect_notebook(path) for path in chosen}
+    for key in parameters:
+        check_choice("parameter", key, sorted(set().union(*declared.values())))
+    jobs = {path: {k: v for k, v in parameters.items() if k in declared[path]} for path in chosen}
+
+    inputs = [Path(value).expanduser() for value in parameters.values() if isinstance(value, str)]
+    with staged(out, inputs) as scratch:
+        _run_all(jobs, scratch, may_skip=not names)
+        if not names:
+            write_paper(chosen, scratch / "notebooks", scratch / "paper/index.html")
+    paper = "" if names else f" The paper is {out / 'paper/index.html'}"
+    print(f"Results are in {out / 'notebooks'} and {out / 'figures'}.{paper}", file=sys.stderr)
+
+
+def _run_all(jobs: Mapping[Path, Mapping[str, Any]], scratch: Path, may_skip: bool) -> None:
+    def run(path: Path) -> str:
+        start = time.perf_counter()
+        try:
+            notebook = execute(path, jobs[path], scratch / "figures", kernels)
+        except DataUnavailableError as error:
+            if may_skip:
+                return f"{path.stem} skipped. {error}"
+            raise
+        nbformat.write(notebook, scratch / "notebooks" / path.name)
+        return f"{path.stem} ({time.perf_counter() - start:.0f} s)"
+
+    kernels: list[Any] = []
+    (scratch / "notebooks").mkdir()
+    print(f"Running {len(jobs)} of the notebooks...", file=sys.stderr)
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        runs = [pool.submit(run, path) for path in jobs]
+        try:
+            for number, finished in enumerate(as_completed(runs), start=1):
+                print(f"[{number}/{len(runs)}] {finished.result()}", file=sys.stderr)
+        finally:  # after a failure or Ctrl-C, do not wait for the rest
+            pool.shutdown(wait=False, cancel_futures=True)
+            while not all(one.done() for one in runs):
+                for kernel in kernels:
+                    kernel.kill()
+                time.sleep(0.1)

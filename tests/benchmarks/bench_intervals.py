@@ -1,0 +1,61 @@
+"""Do the 95% intervals keep their promise? Simulated studies, in which the truth is known.
+
+Usage: bench_intervals.py [PROTOCOL]... Exits non-zero if a target is missed.
+"""
+
+import sys
+
+import numpy as np
+from simulated import TIES, calibration, studies
+
+import condlib
+from condlib.conditionals.baselines import cognitive
+
+STUDIES = 400
+TRUE = {
+    "mmt_deductive": {"r": 0.8, "f": 0.6, "a": 0.3},
+    "epsilon_mmt": {"p1": 0.3, "p2": 0.2, "p3": 0.1, "p4": 0.4},
+    "mmt_directional": {"r": 0.85, "f": 0.7, "a": 0.3, "e": 0.15, "d": 0.8},
+}
+
+
+def held_out(protocol):
+    for kind, design in TIES.items():
+        found = calibration(studies(STUDIES, **design), protocol, n_jobs=-1)
+        yield f"{kind}: a tie excludes zero", found["excludes zero"], 0, 0.07
+        yield f"{kind}: the score is covered", found["score covered"], 0.9, 1
+    if protocol == "pooled":
+        for tasks, power in [(4, 0.52), (9, 0.88)]:
+            found = calibration(studies(STUDIES, tasks=tasks, means=[50, 50, 58, 42]), protocol, -1)
+            name = f"{tasks} tasks: a difference of {-found['difference']:.2f} is found"
+            yield name, found["excludes zero"], power, 1
+
+
+def fitted(protocol):
+    """Under `published`, the truth is the mean of people's own fits, and not what made the data."""
+    for name, true in TRUE.items():
+        means = cognitive(name)[0].predict(np.array([*true.values()]))
+        data = studies(STUDIES // 2, people=20, tasks=2, means=means, noise=12, spread=6)
+        fit = condlib.fit(data, name, protocol, n_jobs=-1)
+        table, contrast = fit.parameters, fit.contrast([*true][1], "task")
+        truth = true if protocol == "pooled" else table.groupby("parameter").value.mean()
+        covered = table.parameter.map(truth).between(table.low, table.high)
+        yield (
+            f"{name}: its worst parameter is covered",
+            covered.groupby(table.parameter).mean().min(),
+            0.9,
+            1,
+        )
+        yield f"{name}: a contrast is covered", (contrast.low * contrast.high <= 0).mean(), 0.9, 1
+
+
+CHECKS = {"pooled": [held_out, fitted], "published": [held_out, fitted], "adaptive": [held_out]}
+
+if __name__ == "__main__":
+    missed = False
+    for protocol in sys.argv[1:] or CHECKS:
+        for check in CHECKS[protocol]:
+            for name, value, low, high in check(protocol):
+                missed |= (miss := not low <= value <= high)
+                print(f"{protocol}, {name}: {value:.1%}{' MISSED' * miss}", flush=True)
+    sys.exit(missed)

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from slow_search import mean_error, slow_minimum, training_errors
+
+import condlib
+from condlib.conditionals.model import Equations
+from condlib.conditionals.solver.losses import sample_losses
+from condlib.conditionals.solver.search import best_parameters
+from condlib.conditionals.theories import MODELS, epsilon_mmt, oaksford_chater
+
+# Patterns whose best fit lies in a thin basin beside a wider, worse one.
+TRAPS = [
+    [65, 0, 4, 37],
+    [29, 32, 17, 100],
+    [43, 75, 80, 74],
+    [1, 1, 100, 0],
+    [54, 52, 37, 45],
+    [98, 47, 49, 48],
+    [100, 95, 80, 100],
+    [99, 0, 50, 1],
+    [50, 1, 99, 100],
+    [100, 22.3, 89.4, 17.1],
+    [0, 100, 19, 0],
+    [100, 100, 100, 0],
+    [80, 20, 80, 20],
+]
+
+
+def predict(model, samples):
+    model = Equations(model)
+    return model.predict(best_parameters(model, sample_losses(np.array(samples, dtype=float)))).T
+
+
+def random_answers(rng):
+    for size in (2, 5, 12):
+        yield rng.integers(101, size=(4, size))
+        yield rng.choice([0, 1, 50, 99, 100, 100], (4, size))
+        yield (rng.uniform(-20, 120, (4, 1)) + rng.normal(0, 10, (4, size))).clip(0, 100)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_optimum_is_global_on_random_and_extreme_answers(name):
+    cases = [*np.array(TRAPS)[..., None], *random_answers(np.random.default_rng(len(name)))]
+    padded = [
+        np.pad(1.0 * y, [(0, 0), (0, 12 - y.shape[1])], constant_values=np.nan) for y in cases
+    ]
+    excess = np.array(
+        [
+            mean_error(list(y), ours[:, None]).item() - slow_minimum(MODELS[name], list(y))
+            for y, ours in zip(cases, predict(MODELS[name], padded), strict=True)
+        ]
+    )
+    assert excess.max() < 0.01
+    assert np.mean(excess > -0.01) > 0.8, "the slow search is too weak to be a check"
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_optimum_is_global_on_real_folds(results, name):
+    for fold in np.random.default_rng(len(name)).choice(655, 5):
+        answers, error = training_errors(results["pooled"], name, fold)
+        assert error < slow_minimum(MODELS[name], answers) + 0.01
+
+
+def test_a_flat_minimum_is_settled_by_the_medians():
+    # MT cannot exceed MP, so they meet anywhere from 40 to 80 at the same absolute error.
+    ours = predict(MODELS["suppositional_sequential"], [[[40], [10], [10], [80]]])
+    assert ours[0] == pytest.approx([60, 10, 10, 60], abs=0.01)
+
+
+@pytest.mark.parametrize("model", [oaksford_chater, epsilon_mmt], ids=str)
+def test_symmetric_optima_are_settled_by_the_highest_forms(model):
+    ours = predict(model, [[[80], [20], [80], [20]]])
+    assert ours[0] == pytest.approx([80, 100 * 64 / 65, 80, 20], abs=0.01)
+
+
+def test_the_bayesian_models_agree_on_any_answers():
+    answers = np.random.default_rng(0).choice([0, 20, 50, 65, 80, 99, 100], (300, 4, 3))
+    errors = [
+        np.abs(predict(m, answers)[..., None] - answers).mean(axis=(1, 2))
+        for m in (oaksford_chater, epsilon_mmt)
+    ]
+    assert errors[0] == pytest.approx(errors[1], abs=0.01)
+
+
+def test_a_region_given_as_a_condition_reaches_the_same_optimum():
+    def coherent(a, b, epsilon):
+        cells = [a * (1 - epsilon), a * epsilon, b - a * (1 - epsilon), 1 - b - a * epsilon]
+        return np.min(cells, axis=0) >= 1e-6
+
+    copy = condlib.model(oaksford_chater.function, name="copy", valid=coherent)
+    answers = np.random.default_rng(0).uniform(5, 95, (40, 4, 5))
+    errors = [
+        np.abs(predict(m, answers)[..., None] - answers).mean(axis=(1, 2))
+        for m in (copy, epsilon_mmt)
+    ]
+    assert errors[0] == pytest.approx(errors[1], abs=0.01)
