@@ -19,8 +19,10 @@ lint: .venv/dev
 	$(BIN)/mypy
 
 bench: .venv/dev
+	$(INSTALL) '.[bench]'
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench_conditionals.py
 	$(BIN)/python tests/benchmarks/bench_concepts.py
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench_hierarchical.py
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench_intervals.py
 
 # Runs every notebook into a scratch folder, and compares the tables with the committed ones.

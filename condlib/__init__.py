@@ -4,7 +4,7 @@ from condlib.conditionals.crossval import Result, leave_one_out
 from condlib.conditionals.datasets import load_singmann_klauer
 from condlib.conditionals.fit import Fit, fit
 from condlib.conditionals.model import model
-from condlib.conditionals.protocols import Adaptive, Pooled, Published
+from condlib.conditionals.protocols import Adaptive, Hierarchical, Pooled, Published
 from condlib.conditionals.reading import read_responses, write_ccobra
 from condlib.conditionals.tools.ccobra_model import as_ccobra
 from condlib.conditionals.tools.simulation import simulate
@@ -14,6 +14,7 @@ from condlib.inference.model import Model
 __all__ = [
     "Adaptive",
     "Fit",
+    "Hierarchical",
     "InputError",
     "Model",
     "Pooled",

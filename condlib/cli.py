@@ -15,7 +15,7 @@ Out = Annotated[Path, typer.Option(help="Folder for the results.")]
 
 @app.callback()
 def condlib() -> None:
-    """Reproduce the compendium, or compare models on your own data."""
+    """Reproduce the compendium, or fit and compare models on your own data."""
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -31,18 +31,22 @@ def reproduce(
     """
     from condlib.publish import reproduce as runner
 
-    # Typer has no repeatable option of two values.
-    names, parameters, rest = [], {}, list(words or [])
+    names, pairs = _pairs(words or [], "-p")
+    runner.reproduce(names, out, {key: _value(value) for key, value in pairs})
+
+
+def _pairs(words: list[str], flag: str) -> tuple[list[str], list[tuple[str, str]]]:
+    """The other words, and the two that follow each flag. Typer cannot repeat such an option."""
+    others, pairs, rest = [], [], list(words)
     while rest:
         word = rest.pop(0)
-        if word != "-p":
-            names.append(word)
+        if word != flag:
+            others.append(word)
         elif len(rest) < 2:
-            raise typer.BadParameter("-p needs a KEY and a VALUE.")
+            raise typer.BadParameter(f"{flag} needs two values.")
         else:
-            key, value, *rest = rest
-            parameters[key] = _value(value)
-    runner.reproduce(names, out, parameters)
+            pairs.append((rest.pop(0), rest.pop(0)))
+    return others, pairs
 
 
 def _value(text: str) -> object:
@@ -53,51 +57,92 @@ def _value(text: str) -> object:
         return {"true": True, "false": False}.get(text, text)
 
 
+File = Annotated[Path, typer.Argument(help="Responses: CSV, TSV, Excel, SPSS, R or CCOBRA.")]
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Name this column.")]
+ModelFile = Annotated[
+    list[Path] | None, typer.Option(help="A Python file with @condlib.model functions.")
+]
+Scale = Annotated[
+    tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="If it is not 0 to 100.")
+]
+Missing = Annotated[list[str] | None, typer.Option(help="A code for no answer.")]
+Group = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Fit its groups separately.")
+]
+Sheet = Annotated[str | None, typer.Option(help="The sheet or R object to read.")]
+Encoding = Annotated[str | None, typer.Option(help="A text file's encoding.")]
+Seed = Annotated[int, typer.Option(help="For the random baseline and any resampling.")]
+Jobs = Annotated[int, typer.Option(help="Parallel workers; -1 uses every core.")]
+READING = "scale missing participant task inference response group sheet encoding"
 
 
 @app.command()
 def benchmark(
-    file: Annotated[Path, typer.Argument(help="Responses: CSV, TSV, Excel, SPSS, R or CCOBRA.")],
+    file: File,
     out: Out = Path("results"),
-    protocol: Annotated[str, typer.Option(help="pooled, published or adaptive.")] = "pooled",
+    protocol: Annotated[
+        str | None,
+        typer.Option(help="pooled, published, adaptive or hierarchical. Default: what suits."),
+    ] = None,
     models: Annotated[
         str | None, typer.Option(help="Names, with commas. Default: the paper's and the baselines.")
     ] = None,
-    model_file: Annotated[
-        list[Path] | None, typer.Option(help="A Python file with @condlib.model functions to add.")
-    ] = None,
-    scale: Annotated[
-        tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="If it is not 0 to 100.")
-    ] = None,
-    missing: Annotated[list[str] | None, typer.Option(help="A code for no answer.")] = None,
+    model_file: ModelFile = None,
+    scale: Scale = None,
+    missing: Missing = None,
     participant: Column = None,
     task: Column = None,
     inference: Column = None,
     response: Column = None,
-    group: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Fit its groups separately.")
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet or R object to read.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="A text file's encoding.")] = None,
-    seed: Annotated[int, typer.Option(help="For the random baseline and the bootstrap.")] = 0,
-    jobs: Annotated[int, typer.Option(help="Parallel workers; -1 uses every core.")] = 1,
+    group: Group = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
 ) -> None:
-    """Compare models on your own responses, leaving out one participant at a time."""
-    from condlib.conditionals.tools.benchmark import benchmark
+    """Compare models on your own responses, by how well they predict a held-out participant."""
+    reading = {name: value for name, value in locals().items() if name in READING.split()}
+    from condlib.conditionals.tools.commands import benchmark
 
-    columns = {"participant": participant, "task": task, "inference": inference}
-    columns |= {"response": response, "sheet": sheet, "encoding": encoding}
     benchmark(
-        file,
-        out,
-        models=models,
-        model_files=model_file or [],
-        protocol=protocol,
-        seed=seed,
-        n_jobs=jobs,
-        reading={"scale": scale, "missing": missing, "group": group, **columns},
+        file, out, models, model_file or [], reading, protocol=protocol, seed=seed, n_jobs=jobs
     )
+
+
+@app.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
+def fit(
+    context: typer.Context,
+    file: File,
+    model: Annotated[str | None, typer.Option(help="A built-in model, or one of yours.")] = None,
+    out: Out = Path("results"),
+    protocol: Annotated[
+        str, typer.Option(help="hierarchical, pooled or published.")
+    ] = "hierarchical",
+    model_file: ModelFile = None,
+    scale: Scale = None,
+    missing: Missing = None,
+    participant: Column = None,
+    task: Column = None,
+    inference: Column = None,
+    response: Column = None,
+    group: Group = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+) -> None:
+    """Estimate a model's parameters from your own responses, with 95% intervals.
+
+    --contrast PARAMETER COLUMN compares a parameter between a column's levels. It may be repeated.
+    """
+    reading = {name: value for name, value in locals().items() if name in READING.split()}
+    from condlib.conditionals.tools.commands import fit_file
+
+    files, contrasts = _pairs([str(file), *context.args], "--contrast")
+    if len(files) != 1:
+        raise typer.BadParameter(f"Expected one file, and found: {' '.join(files)}")
+    how = {"protocol": protocol, "seed": seed, "n_jobs": jobs}
+    fit_file(Path(files[0]), out, model, model_file or [], contrasts, reading, **how)
 
 
 def main() -> None:

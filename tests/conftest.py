@@ -2,6 +2,7 @@ import os
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import condlib
@@ -20,6 +21,19 @@ def no_data():
 @pytest.fixture(scope="session")
 def real():
     return condlib.load_singmann_klauer()
+
+
+@pytest.fixture(scope="session")
+def crossdomain(no_data):
+    """Brand and Ragni's yes/no answers."""
+    if not (path := Path(MIRROR or "", "conditionals_data.csv")).is_file():
+        no_data("conditionals_data.csv is not in CONDLIB_DATA.")
+    rows = pd.read_csv(path)
+    endorsed = rows.task.map(
+        {"MP": "positive", "AC": "positive", "DA": "negative", "MT": "negative"}
+    )
+    columns = {"participant": rows.id, "task": "conditional", "inference": rows.task}
+    return pd.DataFrame(columns | {"response": 100 * (rows.response == endorsed)})
 
 
 @pytest.fixture(scope="session")

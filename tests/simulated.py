@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 import condlib
 from condlib.conditionals.analyses.comparison import gather
@@ -37,13 +38,17 @@ def studies(count, people=27, tasks=4, means=50, spread=0, noise=20, extreme=Fal
     return table((own + rng.laplace(0, noise, shape)).clip(0, 100).round())
 
 
-def calibration(data, protocol, n_jobs=None):
+def calibration(data, protocol, n_jobs=None, score="mae"):
     """How often A minus B excludes zero, and how often A's score covers its mean over studies."""
     batches = data.groupby(data.group.astype(int) // 100)
     results = [
         condlib.leave_one_out(part, MIRRORED, protocol, n_jobs=n_jobs) for _, part in batches
     ]
     pairs, scores = (gather(results, t).query("model == 'A'") for t in ("differences", "scores"))
+    if score != "mae":
+        names = {"low": f"{score}_low", "high": f"{score}_high"}
+        pairs = pairs.assign(**{k: pairs[v] for k, v in names.items()})
+        scores = scores.assign(**{k: scores[v] for k, v in (names | {"mae": score}).items()})
     return {
         "excludes zero": ((pairs.low > 0) | (pairs.high < 0)).mean(),
         "difference": pairs.difference.mean(),
@@ -51,3 +56,46 @@ def calibration(data, protocol, n_jobs=None):
             (scores.low <= scores.mae.mean()) & (scores.mae.mean() <= scores.high)
         ).mean(),
     }
+
+
+def people_who_differ(answers, people=40, tasks=4, within=True, seed=0):
+    """One study of deductive MMT in two conditions, and each parameter's typical value.
+
+    People differ in every parameter and also in the effect of the condition on f, which is more
+    than the hierarchical protocol assumes. `answers` is "yes/no", "likert" or "slider".
+    """
+    rng = np.random.default_rng(seed)
+    cells = np.array([1.8, 0.4, -0.8])[:, None, None] + np.linspace(-0.5, 0.5, tasks)[:, None]
+    cells = cells + np.outer([0, 0.8, 0], [0, 1])[:, None]  # (parameters, tasks, conditions)
+    shared, own = rng.normal(size=people), rng.normal(size=(3, people))
+    u = cells[:, None] + (0.4 * shared + 0.6 * own)[..., None, None]
+    u[1] += rng.normal(0, 0.6, (people, 1, 1)) * [-0.5, 0.5]
+    r, f, a = expit(u)
+    q = np.stack([r, r * (1 - a), r * f * (1 - a), r * f], axis=-1).swapaxes(1, 2)
+    response = 100 * (rng.random(q.shape) < q)
+    if answers != "yes/no":
+        width = 6 * np.exp(rng.normal(0, 0.3, (people, 1, 1, 1)))
+        near = (100 * q + width * rng.logistic(size=q.shape)).clip(0, 100)
+        kind = rng.choice(4, q.shape, p=[0.75, 0.15, 0.05, 0.05])
+        response = np.choose(kind, [near, response, 50, rng.uniform(-5, 105, q.shape).clip(0, 100)])
+        response = response.round() if answers == "slider" else (response * 0.06).round() / 0.06
+    data = table(response.swapaxes(0, 1)).rename(columns={"group": "condition"})
+    if not within:
+        data = data[data.participant.astype(int) % 2 == data.condition.astype(int)]
+    index = pd.MultiIndex.from_product(
+        [list("rfa"), sorted(set(data.task)), sorted(set(data.condition))],
+        names=["parameter", "task", "condition"],
+    )
+    return data, pd.Series(expit(cells).ravel(), index, name="true")
+
+
+def coverage(answers, seed, **design):
+    """Per parameter and contrast of one such study: the truth, the estimate and its interval."""
+    data, true = people_who_differ(answers, seed=seed, **design)
+    fit = condlib.fit(condlib.read_responses(data, quiet=True), "mmt_deductive")
+    values = fit.parameters
+    effect = true["f"].groupby("condition").mean().diff().iloc[-1]
+    contrast = fit.contrast("f", "condition").rename(columns={"difference": "value"})
+    rows = [values.merge(true.reset_index()), contrast.assign(parameter="contrast", true=effect)]
+    table = pd.concat(rows, ignore_index=True).assign(converged=fit.scores.converged.all())
+    return table.assign(covered=table.true.between(table.low, table.high))

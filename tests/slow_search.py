@@ -8,7 +8,7 @@ from condlib.conditionals.study import GROUP, TASK, present
 
 
 def predictions(model, x):
-    """From unbounded coordinates (5, n) to predictions (4, n), on log scales near the edges."""
+    """From unbounded coordinates (d, n) to predictions (4, n), on log scales near the edges."""
     if model.name in ("oaksford_chater", "epsilon_mmt"):
         p1, p2, p3, p4 = 1e-6 + (1 - 4e-6) * softmax(x[:4], axis=0)
         values = [p4 / (p3 + p4), p4 / (p2 + p4), p1 / (p1 + p2), p1 / (p1 + p3)]
@@ -27,7 +27,7 @@ def mean_error(answers, predicted):
 def slow_minimum(model, answers, islands=8, size=30, generations=400):
     """The least mean absolute error that differential evolution finds, on separate islands."""
     rng = np.random.default_rng(1)
-    x = rng.normal(0, 4, (5, islands * size))
+    x = rng.normal(0, 4, (max(5, len(model.free)), islands * size))
     error = mean_error(answers, predictions(model, x))
     island = np.arange(islands * size) // size * size
     for _ in range(generations):

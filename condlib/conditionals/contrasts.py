@@ -5,6 +5,7 @@ from itertools import combinations
 import pandas as pd
 from scipy.sparse import csr_array
 
+from condlib.conditionals.protocols.design import ALL
 from condlib.conditionals.study import numbered
 from condlib.errors import InputError
 
@@ -28,7 +29,8 @@ def contrast_weights(
         raise InputError(f"A contrast takes at most {MOST_LEVELS} levels, and {column} has more.")
     # What changes whenever the column does, such as the group made from it, cannot stay fixed.
     crossed = [name for name in rows if rows.groupby(name)[column].nunique().max() > 1]
-    fixed, tasks = [n for n in crossed if n not in AVERAGED], [n for n in crossed if n in AVERAGED]
+    fixed = [name for name in crossed if name not in AVERAGED and (rows[name] != ALL).any()]
+    tasks = [name for name in crossed if name in AVERAGED]
     rows = rows.assign(_task=numbered(rows, tasks))
     keys: list[list[object]] = []
     entries = []

@@ -8,24 +8,26 @@ import numpy as np
 import pandas as pd
 
 from condlib.conditionals.baselines import FORECASTS, OWN_BASELINE, Models, default_models, resolve
-from condlib.conditionals.protocols import Protocol, as_protocol
+from condlib.conditionals.protocols import Protocol, choose_protocol
 from condlib.conditionals.protocols.base import Forecast
 from condlib.conditionals.reading import as_study
 from condlib.conditionals.reading.report import listing, show
 from condlib.conditionals.results import Outcome, group_table
 from condlib.conditionals.scoring import Score
-from condlib.conditionals.study import Study
-from condlib.errors import InputError, check_count
+from condlib.conditionals.study import Study, present
+from condlib.errors import InputError, check_choice, check_count
 from condlib.inference.parallel import check_jobs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+LOG_ENDS = ["log_score_low", "log_score_high"]
+
 
 def leave_one_out(
     data: pd.DataFrame | Study,
     models: Models | None = None,
-    protocol: str | Protocol = "pooled",
+    protocol: str | Protocol | None = None,
     *,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -34,18 +36,21 @@ def leave_one_out(
 
     models: names of built-in models and baselines, and functions declared with `@condlib.model`.
         By default, the paper's four models and the baselines.
-    protocol: "pooled", "published" or "adaptive".
+    protocol: "pooled", "published", "adaptive" or "hierarchical". The default is "pooled", or
+        "hierarchical" for two-valued answers and for models with `inputs`, `by` or `individual`.
     seed: sets the `random` baseline, and changes no fit.
     n_jobs: joblib's number of workers, which changes no result.
     """
     check_count("seed", seed, least=0)
     check_jobs(n_jobs)
-    protocol = as_protocol(protocol)
-    chosen = resolve(default_models(protocol.name) if models is None else models)
+    chosen = {} if models is None else resolve(models)
+    declared = [one.model for one in chosen.values() if one]
+    whole = as_study(data, declared)
+    protocol = choose_protocol(protocol, declared, whole)
+    chosen = chosen or resolve(default_models(protocol.name))
     for needed, name in OWN_BASELINE.items():
         if name in chosen and not chosen[name] and protocol.name != needed:
             raise InputError(f"The model {name} needs the {needed} protocol.")
-    whole = as_study(data)
     left_out = _unpredictable(whole)
     study = whole.subset(np.isin(whole.task, whole.task[whole.predictable]))
 
@@ -91,38 +96,50 @@ class Result(Outcome):
         return pd.concat([table[scored] for table in tables], ignore_index=True)
 
     @cached_property
+    def distributions(self) -> pd.DataFrame:
+        """Every scored answer with the `probability` of each `value`, where a model gives one."""
+        made = {
+            n: f.probabilities[0] for n, f in self.forecasts.items() if f.probabilities is not None
+        }
+        return self._distributions(self.predicted, made, self.predicted.predictable)
+
+    @cached_property
     def errors(self) -> pd.DataFrame:
-        """Each participant's mean absolute error."""
+        """Each participant's mean absolute error, and their log score where there is one."""
         tables = []
         for column, name in enumerate(self.forecasts):
             for group, score in self._scores:
-                people = group.keys(group.person, ["participant"])["participant"]
-                own = group_table(
-                    group, {"participant": people, "mae": score["mae"].people[:, column]}
-                )
-                tables.append(self._labelled(own, name, "participant"))
+                own = {k: score[k].people[:, column] for k in ("mae", "log_score") if k in score}
+                people = group.keys(group.person, ["participant"]).to_dict("series")
+                tables.append(self._labelled(group_table(group, people | own), name, "participant"))
         return pd.concat(tables, ignore_index=True)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """The mean of those errors, `mae`, with a 95% interval from `low` to `high`, and `rmse`."""
+        """The mean of those errors, `mae`, with a 95% interval from `low` to `high`, and more."""
         tables = []
         for group, score in self._scores:
-            mae, low, high = score["mae"].interval()
-            columns = {"mae": mae, "low": np.maximum(low, 0), "high": np.minimum(high, 100)}
+            columns = _named(["mae", "low", "high"], np.clip(score["mae"].interval(), 0, 100))
             columns["rmse"] = np.sqrt(score["mse"].people.mean(axis=0))
+            if "log_score" in score:
+                ends = np.maximum(score["log_score"].interval(), 0)
+                columns |= _named(["log_score", *LOG_ENDS], ends)
             table = group_table(group, columns | {"participants": len(score["mae"].people)})
             tables.append(self._labelled(table, list(self.forecasts), "mae"))
         return pd.concat(tables, ignore_index=True)
 
     @cached_property
     def differences(self) -> pd.DataFrame:
-        """Each model's `mae` minus each other's, with the 95% interval of the paired difference."""
+        """Each model's score minus each other's, with the 95% interval of the paired difference."""
         names, tables = np.array(list(self.forecasts)), []
         one, other = np.nonzero(names[:, None] != names)
         for group, score in self._scores:
-            ends = score["mae"].minus(one, other).interval()
-            columns = dict(zip(["difference", "low", "high"], ends, strict=True))
+            columns = _named(
+                ["difference", "low", "high"], score["mae"].minus(one, other).interval()
+            )
+            if "log_score" in score:
+                ends = score["log_score"].minus(one, other).interval()
+                columns |= _named(["log_score_difference", *LOG_ENDS], ends)
             table = group_table(group, {"versus": names[other]} | columns)
             tables.append(self._labelled(table, names[one], "versus"))
         return pd.concat(tables, ignore_index=True)
@@ -147,11 +164,21 @@ class Result(Outcome):
         """The estimates, and whether each is `identified`: equally good fits agree on it."""
         return self.estimates.assign(identified=self.ranges["identified"])
 
-    def plot(self) -> "Figure":
-        """Each model's error in each group: every person's, and the mean with its interval."""
+    def plot(self, score: str | None = None) -> "Figure":
+        """Each model's "mae" or "log_score" in each group: every person's, and their mean.
+
+        The default is the score that the protocol fits.
+        """
         from condlib.conditionals.plots.scores import score_panels
 
-        return score_panels(self.scores, self.errors)
+        known = present(self.scores, ["mae", "log_score"])
+        score = score or known[-1 if self.protocol.name == "hierarchical" else 0]
+        check_choice("score", score, known)
+        return score_panels(self.scores, self.errors, score=score)
+
+    @property
+    def unconverged(self) -> list[str]:
+        return [name for name, made in self.forecasts.items() if not made.converged]
 
     @cached_property
     def _scores(self) -> list[tuple[Study, dict[str, Score]]]:
@@ -160,6 +187,11 @@ class Result(Outcome):
         predictions = np.array([made.prediction for made in self.forecasts.values()])[..., chosen]
         error = np.abs(predictions - scored.response)
         losses = {"mae": error, "mse": error**2}
+        given = np.concatenate([g.scale.index(g.response) for g in self.predicted.groups])[chosen]
+        for row, made in enumerate(self.forecasts.values()):
+            if made.probabilities is not None:
+                chance = made.probabilities[:, np.flatnonzero(chosen), given]
+                losses.setdefault("log_score", np.nan * error)[row] = -np.log(chance)
         return [
             (group, {k: Score.of(group, v[..., scored.group == n]) for k, v in losses.items()})
             for n, group in enumerate(scored.groups)
@@ -167,5 +199,10 @@ class Result(Outcome):
 
     def _saved(self) -> tuple[dict[str, pd.DataFrame], dict[str, "Figure"], dict[str, Any]]:
         names = ["scores", "predictions", "parameters", "differences"]
+        names += ["distributions"] * ("log_score" in self.scores)
         counts = {"scored": int(self.predicted.predictable.sum()), "left_out": len(self.left_out)}
         return {n: getattr(self, n) for n in names}, {"scores": self.plot()}, {"answers": counts}
+
+
+def _named(names: list[str], columns: Any) -> dict[str, np.ndarray]:
+    return dict(zip(names, columns, strict=True))

@@ -1,7 +1,10 @@
 """Fitting one model to a whole study. Groups are fitted separately."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,16 +14,18 @@ from scipy.sparse import csr_array, eye_array
 from condlib.conditionals.baselines import FORECASTS, resolve
 from condlib.conditionals.contrasts import contrast_weights
 from condlib.conditionals.model import Equations
-from condlib.conditionals.protocols import Protocol, as_protocol
+from condlib.conditionals.protocols import Protocol, choose_protocol
 from condlib.conditionals.protocols.base import Estimate
+from condlib.conditionals.protocols.measurement import Measurement
 from condlib.conditionals.reading import as_study
 from condlib.conditionals.results import Outcome, group_table
+from condlib.conditionals.scales import padded
 from condlib.conditionals.scoring import shares
-from condlib.conditionals.study import Study
+from condlib.conditionals.study import GROUP, Study, check_size, numbered, seal
 from condlib.errors import InputError, check_choice, check_count
 from condlib.inference.intervals import Margins, of_sum
 from condlib.inference.model import Model
-from condlib.inference.parallel import check_jobs
+from condlib.inference.parallel import check_jobs, run_all
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +34,7 @@ if TYPE_CHECKING:
 def fit(
     data: pd.DataFrame | Study,
     model: str | Model | Equations,
-    protocol: str | Protocol = "pooled",
+    protocol: str | Protocol = "hierarchical",
     *,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -37,17 +42,20 @@ def fit(
     """Estimate a model's parameters from everybody's answers.
 
     model: the name of a built-in model or baseline, or a function declared with `@condlib.model`.
-    protocol: "pooled" or "published".
+    protocol: "hierarchical", "pooled" or "published".
     seed: sets the resamples behind the intervals, and changes no estimate.
     n_jobs: joblib's number of workers, which changes no result.
     """
     check_count("seed", seed, least=0)
     check_jobs(n_jobs)
-    protocol, chosen = as_protocol(protocol), resolve([model])
+    chosen = resolve([model])
     ((name, equations),) = chosen.items()
-    study = as_study(data)
+    declared = [equations.model] if equations else []
+    study = as_study(data, declared)
+    protocol = choose_protocol(protocol, declared, study)
     if equations:
-        estimates = [protocol.fit(equations, group, seed, n_jobs) for group in study.groups]
+        jobs = [(equations, group, seed, n_jobs) for group in study.groups]
+        estimates = run_all(protocol.fit, jobs, name, n_jobs)
     elif name in FORECASTS:
         none = study.tasks[:0].assign(parameter="", value=0.0)
         predictions = (FORECASTS[name](group, seed).prediction[1] for group in study.groups)
@@ -94,13 +102,33 @@ class Fit(Outcome):
     @cached_property
     def individuals(self) -> pd.DataFrame:
         """Each person's own values."""
-        tables = [one.individuals for one in self.per_group if one.individuals is not None]
-        if not tables:
+        if self._individuals_if_any is None:
             raise InputError(
                 f"Under the {self.protocol.name} protocol, {self.name} has no values of a "
-                "person's own. Fit a model with the published protocol."
+                "person's own. These need the hierarchical or published protocol, and people who "
+                "may differ."
             )
-        return pd.concat(tables, ignore_index=True)
+        return self._individuals_if_any
+
+    @cached_property
+    def spread(self) -> pd.DataFrame:
+        """How people differ: the `sd` of their effects on the unbounded scale, and the values
+        that cut off the lowest and highest tenth of people, on an average task.
+        """
+        return pd.concat([people.spread() for people in self._people], ignore_index=True)
+
+    @cached_property
+    def distributions(self) -> pd.DataFrame:
+        """Every answer with the `probability` of each `value`. These are in sample."""
+        parts = [
+            padded(one.probabilities) for one in self.per_group if one.probabilities is not None
+        ]
+        made = {self.name: np.concatenate(parts)} if parts else {}
+        return self._distributions(self.study, made, np.ones(len(self.study.form), bool))
+
+    @property
+    def unconverged(self) -> list[str]:
+        return [] if all(one.converged for one in self.per_group) else [self.name]
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -114,7 +142,9 @@ class Fit(Outcome):
         tables = []
         for group, one in zip(self.study.groups, self.per_group, strict=True):
             error, share = np.abs(one.prediction - group.response), shares(group)
-            columns = {"mae": [share @ error], "rmse": np.sqrt(share @ error**2)}
+            columns: dict[str, Any] = {"mae": [share @ error], "rmse": np.sqrt(share @ error**2)}
+            if one.people:
+                columns |= one.people.statistics() | {"converged": one.converged}
             tables.append(group_table(group, columns | {"participants": group.person.max() + 1}))
         return self._labelled(pd.concat(tables, ignore_index=True), self.name, "mae")
 
@@ -138,13 +168,42 @@ class Fit(Outcome):
         low, high = np.clip([difference - below, difference + above], -most, most)
         return table.assign(difference=difference, low=low, high=high, identified=identified)
 
+    def simulate(self, participants: int | None = None, *, seed: int = 0) -> pd.DataFrame:
+        """A simulated study of the same design, with new people who differ as the fitted ones do.
+
+        participants: in each group. The default is the real number.
+        """
+        check_count("seed", seed, least=0)
+        if participants is not None:
+            check_count("participants", participants, least=2)
+            each = len(self.study.answers) / (self.study.person.max() + 1)
+            check_size(participants * len(self.per_group), each)
+        streams = np.random.default_rng(seed).spawn(len(self.per_group))
+        parts = [
+            one.simulate(participants, rng) for one, rng in zip(self._people, streams, strict=True)
+        ]
+        data = pd.concat(parts, ignore_index=True)
+        data["participant"] = "sim" + pd.Series(numbered(data, [*GROUP, "participant"]) + 1).astype(
+            "str"
+        )
+        points = {group.scale.points for group in self.study.groups}
+        data.attrs = {"scale_confirmed": True, "points": points.pop() if len(points) == 1 else None}
+        return seal(data)
+
     def plot(self) -> "Figure":
         """Observed against predicted answers, for each task and form."""
         from condlib.conditionals.analyses.answers import observed
         from condlib.conditionals.plots.answers import observed_panels
 
-        average = "mean" if getattr(self.protocol, "squared", False) else "median"
-        return observed_panels(observed(self.predictions, average), average)
+        table, average = (
+            self.predictions,
+            "mean" if getattr(self.protocol, "squared", False) else "median",
+        )
+        if self.per_group[0].people:
+            pairs = zip(self.per_group, self.study.groups, strict=True)
+            means = [one.probabilities @ group.scale.values for one, group in pairs]
+            table, average = table.assign(prediction=np.concatenate(means)), "mean"
+        return observed_panels(observed(table, average), average)
 
     def plot_parameters(self) -> "Figure":
         """Each parameter with its interval, over people's own values where there are any."""
@@ -152,14 +211,34 @@ class Fit(Outcome):
 
         return parameter_panels(self.parameters, self._individuals_if_any)
 
-    @property
+    @cached_property
     def _individuals_if_any(self) -> pd.DataFrame | None:
-        return None if self.per_group[0].individuals is None else self.individuals
+        tables = [one.individuals() for one in self.per_group if one.individuals]
+        return pd.concat(tables, ignore_index=True) if any(map(len, tables)) else None
+
+    @property
+    def _people(self) -> list[Measurement]:
+        if not self.per_group[0].people:
+            raise InputError("This needs a model that was fitted with the hierarchical protocol.")
+        return [one.people for one in self.per_group if one.people]
+
+    def save(
+        self,
+        folder: str | PathLike[str],
+        *,
+        inputs: Iterable[Path | str] = (),
+        contrasts: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        """As for any result. Each of the `contrasts`, (parameter, column), is saved as well."""
+        tables = [self.contrast(*pair).assign(column=pair[1]) for pair in contrasts]
+        self._save(folder, inputs, {"contrasts": pd.concat(tables)} if tables else {})
 
     def _saved(self) -> tuple[dict[str, pd.DataFrame], dict[str, "Figure"], dict[str, Any]]:
         tables = {name: getattr(self, name) for name in ("scores", "predictions", "parameters")}
         if self._individuals_if_any is not None:
             tables["individuals"] = self.individuals
+        if self.per_group[0].people:
+            tables["spread"] = self.spread
         figures = {"predictions": self.plot()}
         if len(self.parameters):
             figures["parameters"] = self.plot_parameters()

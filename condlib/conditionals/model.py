@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,61 +17,109 @@ MAX_PARAMETERS = 12
 ROUNDING = 1e-5  # by which a ratio of differences may leave the scale near an edge
 CELL = 6  # in points: predictions this close count as alike when a model is explored
 
+Inputs = dict[str, np.ndarray]
+
 
 def model(
-    function: Function | None = None,
+    function: Function | Model | str | None = None,
     *,
     name: str | None = None,
     bounds: Mapping[str, tuple[float, float]] | None = None,
-    sum_to_one: Sequence[str] = (),
+    sum_to_one: Sequence[str] | None = None,
     valid: Function | Mapping[str, Function] | None = None,
+    inputs: Sequence[str] | None = None,
+    by: Mapping[str, Sequence[str]] | None = None,
+    individual: Sequence[str] | None = None,
 ) -> Any:
     """Declare a model: a function of its parameters that returns {"MP": ..., "AC": ..., ...}.
+
+    Given a model or a built-in one's name, this makes a variant, which keeps the other options.
 
     bounds: (low, high) for parameters that do not lie in [0, 1].
     sum_to_one: the names of parameters that are shares of a whole.
     valid: the region in which the model holds. Either a condition, `lambda a, b: a <= b`, or
         ranges that depend on other parameters, `{"b": lambda a: (a, 1)}`, which suit narrow
         regions better.
+    inputs: the arguments that come from the study's columns.
+    by: the columns on which a parameter depends, if not the task. `[]` is one value per group.
+    individual: the parameters in which people differ, if not all.
     """
+    lists: dict[str, Any] = {"sum_to_one": sum_to_one, "inputs": inputs, "individual": individual}
     if function is None:
-        return partial(model, name=name, bounds=bounds, sum_to_one=sum_to_one, valid=valid)
-    name = name or function.__name__
-    ranges = valid if isinstance(valid, Mapping) else {}
-    free = dict.fromkeys(inspect.signature(function).parameters, (0.0, 1.0))
-    for parameter in [*(bounds or {}), *sum_to_one, *ranges]:
-        check_choice(f"parameter of model {name}:", parameter, free)
-    free |= bounds or {}
+        return partial(model, name=name, bounds=bounds, valid=valid, by=by, **lists)
+    if isinstance(function, str):
+        from condlib.conditionals.theories import MODELS  # which are declared with this function
+
+        check_choice("model", function, MODELS)
+        function = MODELS[function]
+    if not isinstance(function, Model):
+        free = dict.fromkeys(inspect.signature(function).parameters, (0.0, 1.0))
+        function = Model(function, free, name=function.__name__)
+    changes: dict[str, Any] = {k: _names(v) for k, v in lists.items() if v is not None}
+    changes["by"] = {**function.by, **{k: _names(v) for k, v in dict(by or {}).items()}}
+    variant = replace(
+        function, name=name or function.name, valid=valid or function.valid, **changes
+    )
+    for argument in variant.inputs:
+        check_choice(
+            f"argument of model {variant.name}:", argument, [*function.free, *function.inputs]
+        )
+    free = {name: ends for name, ends in function.free.items() if name not in variant.inputs}
+    return _checked(replace(variant, free=free), bounds or {})
+
+
+def _names(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _checked(model: Model, bounds: Mapping[str, tuple[float, float]]) -> Model:
+    name, shares, individual = model.name, model.sum_to_one, model.individual or ()
+    ranges = model.valid if isinstance(model.valid, Mapping) else {}
+    for parameter in [*bounds, *shares, *ranges, *model.by, *individual]:
+        check_choice(f"parameter of model {name}:", parameter, model.free)
+    free = {**model.free, **bounds}
     if len(free) > MAX_PARAMETERS:
         raise InputError(f"Model {name} has more than {MAX_PARAMETERS} parameters.")
     for parameter, pair in free.items():
         if np.shape(pair) != (2,) or not -np.inf < pair[0] < pair[1] < np.inf:
             raise InputError(f"Model {name}: bounds of {parameter} must be finite, (low, high).")
-    if sum_to_one:
-        free |= {n: (max(free[n][0], FLOOR), free[n][1]) for n in sum_to_one}
-        least, most = np.sum([free[n] for n in sum_to_one], axis=0)
-        if not least < 1 < most or set(sum_to_one) & set(ranges):
+    if shares:
+        free |= {n: (max(free[n][0], FLOOR), free[n][1]) for n in shares}
+        least, most = np.sum([free[n] for n in shares], axis=0)
+        if not least < 1 < most or set(shares) & set(ranges):
             raise InputError(
                 f"Model {name}: sum_to_one needs two or more parameters whose bounds allow a sum "
                 "of one, and which have no valid= range."
             )
-    return Model(function, free, name=name, sum_to_one=tuple(sum_to_one), valid=valid)
+    if taken := {"participant", "response"} & set(model.columns):
+        raise InputError(f"Model {name} cannot depend on {min(taken)}. See individual= instead.")
+    if len({(model.by.get(share), share in individual) for share in shares}) > 1:
+        raise InputError(
+            f"Model {name}: {', '.join(shares)} sum to one, so none can change alone. Give them "
+            "all the same by= columns, and list all or none in individual=."
+        )
+    return replace(model, free=free)
 
 
 class Equations(Space):
     """A model that has been tried across its region. Predictions have shape (4 forms, ...)."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, examples: Inputs | None = None) -> None:
+        """`examples` are values of the model's inputs. It cannot be tried without them."""
         super().__init__(model)
+        self.examples = examples or {}
         self.memo: dict[Any, Any] = {}  # what fitting has worked out that depends on no fold
+        if model.inputs and not examples:
+            return
         cube = np.random.default_rng(0).uniform(-0.1, 1.1, (self.dimensions, 2000))
         self.at(cube.clip(0, 1))  # so that a mistake shows before any fitting
         if self._has_plateaus():
             self.concentrate(lambda theta: one_per_cell(self.predict(theta)))
 
-    def raw(self, theta: np.ndarray) -> np.ndarray:
+    def raw(self, theta: np.ndarray, inputs: Inputs | None = None) -> np.ndarray:
         """The function's values as they come, on the 0-1 scale."""
-        result = self.call(self.model.function, self.named(theta))
+        inputs = inputs or {k: np.resize(v, theta.shape[-1]) for k, v in self.examples.items()}
+        result = self.call(self.model.function, self.named(theta) | inputs)
         values = np.empty((len(FORMS), *theta.shape[1:]))
         try:
             for row, form in enumerate(FORMS):
@@ -82,9 +131,9 @@ class Equations(Space):
             ) from None
         return values
 
-    def predict(self, theta: np.ndarray) -> np.ndarray:
+    def predict(self, theta: np.ndarray, inputs: Inputs | None = None) -> np.ndarray:
         """Endorsements from 0 to 100, for parameters inside the valid region."""
-        values = self.raw(theta)
+        values = self.raw(theta, inputs)
         if not -ROUNDING <= values.min() <= values.max() <= 1 + ROUNDING:
             form, *where = np.argwhere(~(np.abs(values - 0.5) <= 0.5 + ROUNDING))[0]
             point = self.named(theta[:, *where]).items()

@@ -1,5 +1,6 @@
 """What the results of both verbs share: showing their scores, and saving themselves."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from html import escape
@@ -7,11 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from condlib.conditionals.model import Equations
 from condlib.conditionals.protocols import Protocol
 from condlib.conditionals.study import GROUP, Study, present
+from condlib.errors import InputError
 from condlib.publish.record import describe_file, save_results
 
 if TYPE_CHECKING:
@@ -26,6 +29,15 @@ class Outcome:
     seed: int
     models: dict[str, Equations | None]  # a baseline is None
 
+    def __post_init__(self) -> None:
+        for note in self._notes():
+            warnings.warn(note, RuntimeWarning, stacklevel=4)
+
+    @property
+    def unconverged(self) -> list[str]:
+        """The models whose optimiser stopped short, in any of their fits."""
+        raise NotImplementedError
+
     @property
     def scores(self) -> pd.DataFrame:
         raise NotImplementedError
@@ -36,6 +48,14 @@ class Outcome:
         Only an earlier, unchanged result of this kind is replaced. `inputs` names further files
         to record, such as the one that declares a model.
         """
+        self._save(folder, inputs, {})
+
+    def _save(
+        self,
+        folder: str | PathLike[str],
+        inputs: Iterable[Path | str],
+        extra: dict[str, pd.DataFrame],
+    ) -> None:
         origin = self.study.origin
         files = [*filter(None, [origin.get("file")]), *map(describe_file, inputs)]
         settings = {"protocol": self.protocol.name, "protocol_settings": asdict(self.protocol)}
@@ -49,14 +69,33 @@ class Outcome:
             "declarations": {name: _declared(m) for name, m in self.models.items() if m},
         }
         tables, figures, more = self._saved()
-        save_results(Path(folder).expanduser(), tables, figures, record | more)
+        save_results(Path(folder).expanduser(), tables | extra, figures, record | more)
 
     def _saved(self) -> tuple[dict[str, pd.DataFrame], dict[str, "Figure"], dict[str, Any]]:
         """Tables and figures by file name, and further entries for the record."""
         raise NotImplementedError
 
     def _notes(self) -> list[str]:
-        return []
+        names = ", ".join(self.unconverged)
+        return [f"Not converged, so its numbers are not to be trusted: {names}."] * bool(names)
+
+    def _distributions(
+        self, study: Study, probabilities: Mapping[str, np.ndarray], shown: np.ndarray
+    ) -> pd.DataFrame:
+        """A row per answer and value, from each model's probabilities (answers, points)."""
+        if not probabilities:
+            raise InputError(
+                "None of these models predicts a distribution. Use the hierarchical protocol, or "
+                "personal_median under the adaptive one."
+            )
+        points = np.array([group.scale.points for group in study.groups])[study.group]
+        answer, index = np.nonzero((np.arange(points.max()) < points[:, None]) & shown[:, None])
+        rows = study.answers.iloc[answer].assign(value=100 * index / (points[answer] - 1))
+        tables = [
+            self._labelled(rows.assign(probability=p[answer, index]), name, "value")
+            for name, p in probabilities.items()
+        ]
+        return pd.concat(tables, ignore_index=True)
 
     def _shown(self) -> tuple[str, pd.DataFrame]:
         scores = self.scores.drop(columns="protocol")
@@ -100,5 +139,6 @@ def _digits(scores: pd.DataFrame) -> dict[str, Any]:
 
 
 def _declared(model: Equations) -> dict[str, Any]:
-    options = {"bounds": model.model.free, "sum_to_one": model.model.sum_to_one}
-    return {name: value for name, value in options.items() if value}
+    names = ["sum_to_one", "inputs", "by", "individual"]
+    options = {"bounds": model.model.free} | {name: getattr(model.model, name) for name in names}
+    return {name: value for name, value in options.items() if value or name == "individual"}

@@ -12,10 +12,14 @@ import numpy as np
 import pandas as pd
 
 from condlib.conditionals.model import FORMS
+from condlib.conditionals.scales import Scale
+from condlib.errors import InputError
 
 GROUP = ["experiment", "instruction", "group"]  # groups are fitted separately
 TASK = ["task", "conditional_type", "condition"]  # a task has parameters of its own
 COLUMNS = [*GROUP, "participant", *TASK, "inference", "response"]
+
+MAX_PARTICIPANTS, MAX_ANSWERS = 20_000, 1_000_000
 
 
 def present(frame: pd.DataFrame, columns: Iterable[str]) -> list[str]:
@@ -25,7 +29,7 @@ def present(frame: pd.DataFrame, columns: Iterable[str]) -> list[str]:
 
 def numbered(frame: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:
     """Per row, the rank of its combination of values in those of the columns that the frame has."""
-    columns = present(frame, columns)
+    columns = present(frame, dict.fromkeys(columns))
     return frame.groupby(columns).ngroup().to_numpy() if columns else np.zeros(len(frame), int)
 
 
@@ -40,6 +44,15 @@ def groups(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         parts = [(c, str(rows[c].iloc[0])) for c in present(rows, GROUP)]
         words = [f"Exp. {v}" if c == "experiment" and v.isdigit() else v for c, v in parts]
         yield " ".join(word for word in words if word != "all") or "All participants", rows
+
+
+def check_size(participants: int, answers_each: float) -> None:
+    """Refuse to simulate a study that would be too large to fit."""
+    if participants > MAX_PARTICIPANTS or participants * answers_each > MAX_ANSWERS:
+        raise InputError(
+            f"{participants:,} participants with {answers_each:,.0f} answers each exceed a study's "
+            f"limits of {MAX_PARTICIPANTS:,} participants and {MAX_ANSWERS:,} answers."
+        )
 
 
 def checksum(table: pd.DataFrame) -> str:
@@ -65,13 +78,15 @@ def _types(table: pd.DataFrame) -> list[str]:
 class Study:
     """`group`, `person`, `task`, `fold`, `form` and `response` have an entry per answer."""
 
-    def __init__(self, table: pd.DataFrame) -> None:
-        self.origin = table.attrs.get("seal", {})
-        table = pd.DataFrame({name: table[name] for name in present(table, COLUMNS)})
+    def __init__(self, table: pd.DataFrame, keep: Iterable[str] = ()) -> None:
+        """`keep` names the further columns that models need."""
+        self.origin, self.points = table.attrs.get("seal", {}), table.attrs.get("points")
+        self.keep = [name for name in dict.fromkeys(keep) if name not in COLUMNS]
+        table = pd.DataFrame({name: table[name] for name in present(table, COLUMNS) + self.keep})
         table = table.astype({"response": float})
         fold = numbered(table, [*GROUP, "participant", *TASK])
         form = pd.Index(FORMS).get_indexer(table["inference"])
-        order = np.lexsort((table["response"], form, fold))
+        order = np.lexsort((table["response"], numbered(table, self.keep), form, fold))
         self.answers = table.iloc[order].reset_index(drop=True)
         self.answers.attrs = {}
         self.fold, self.form = fold[order], form[order]
@@ -91,7 +106,9 @@ class Study:
         """Some of the answers. They have been checked already."""
         if chosen.all():
             return self
-        return Study(self.answers[chosen])
+        part = Study(self.answers[chosen], self.keep)
+        part.points = self.points
+        return part
 
     @property
     def checksum(self) -> str:
@@ -101,6 +118,10 @@ class Study:
     @cached_property
     def groups(self) -> list["Study"]:
         return [self.subset(self.group == group) for group in range(self.group.max() + 1)]
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale.of(self.response, self.points)
 
     @cached_property
     def tasks(self) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The seven built-in models, each as its equations."""
+"""The built-in models, each as its equations."""
 
 from numpy import ndarray as P  # a parameter: an array of probabilities
 
@@ -58,6 +58,19 @@ def suppositional_exclusive(b: P, c: P, i: P, s: P, m: P) -> Endorsements:
         "AC": b * m * c,
         "DA": b * m * i,
         "MT": b * (m * contraposition(c, i) + (1 - m) * s),
+    }
+
+
+# Dual process. With probability m System 1 answers as above, and otherwise mental models do.
+
+
+@model
+def dual_process(m: P, c: P, i: P, f: P, a: P, e: P) -> Endorsements:
+    return {
+        "MP": m + (1 - m) * (1 - e),
+        "AC": m * c + (1 - m) * (1 - a),
+        "DA": m * i + (1 - m) * f * (1 - a),
+        "MT": m * contraposition(c, i) + (1 - m) * f * (1 - e),
     }
 
 

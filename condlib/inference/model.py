@@ -20,6 +20,14 @@ class Model:
     name: str = "model"
     sum_to_one: tuple[str, ...] = ()
     valid: Function | Mapping[str, Function] | None = None
+    inputs: tuple[str, ...] = ()  # arguments that come from the data's columns
+    by: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # what a parameter depends on
+    individual: tuple[str, ...] | None = None  # the parameters in which people differ; None is all
+
+    @property
+    def columns(self) -> list[str]:
+        """The data's columns that the model names."""
+        return list(dict.fromkeys([*self.inputs, *(c for by in self.by.values() for c in by)]))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **{**self.fixed, **kwargs})

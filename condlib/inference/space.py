@@ -16,6 +16,7 @@ from condlib.inference.model import Function, Model
 
 FLOOR = 1e-6  # the least share of a whole, so that ratios of shares stay defined
 MARGIN = 1e-9  # bounds are open by this fraction, so that 0/0 on a bound is no error
+UNBOUNDED = 30  # the largest logit
 LOGISTIC_IQR = 2 * np.log(3)
 
 
@@ -82,6 +83,17 @@ class Space:
             good, bad = np.where(valid, middle, good), np.where(valid, bad, middle)
         theta[:, ~inside] = good
         return theta
+
+    def from_unbounded(self, u: np.ndarray) -> np.ndarray:
+        """Valid parameters, from a coordinate for each: a logit or, for a share, a log ratio."""
+        values = self.named(u.clip(-UNBOUNDED, UNBOUNDED))
+        sizes = [np.exp(values[name]) for name in self.model.sum_to_one]
+        axes = [sizes[n] / sum(sizes[n:]) for n in range(len(sizes) - 1)]
+        for name in [*self.plain, *self.ranges]:
+            # This undoes the stretched tails of a focus, so that effects stay normal.
+            logits = 2 * np.arcsinh(values[name]) if name in self.focus else values[name]
+            axes.append(1 / (1 + np.exp(-logits)))
+        return self.from_cube(np.reshape(axes, (self.dimensions, *u.shape[1:])))
 
     def concentrate(self, varied: Callable[[np.ndarray], np.ndarray]) -> None:
         """Spend the cube on the part of the bounds in which the parameters make a difference.

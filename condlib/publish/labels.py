@@ -10,6 +10,8 @@ LABELS = {  # model: (in a figure or table, in a sentence)
     "mmt_directional": ("MMT, directional", "directional MMT"),
     "mmt_original": ("MMT, original", "original MMT"),
     "mmt_deductive": ("MMT, deductive", "deductive MMT"),
+    "dual_process": ("Dual process", "the dual-process model"),
+    "histogram": ("Histogram", "the histogram"),
     "personal_median": ("Personal median", "the personal median"),
     "mfa": ("Group median (MFA)", "the group median"),
     "accept_all": ("Accept all", "always answering 100"),

@@ -26,6 +26,8 @@ COLOURS = {
     "mmt_directional": GREEN,
     "mmt_original": "#332288",
     "mmt_deductive": "#999933",
+    "dual_process": "#882255",
+    "histogram": BLACK,
     "personal_median": PURPLE,
     "mfa": BLACK,
     "accept_all": "#555555",
@@ -36,7 +38,7 @@ COLOURS = {
     "rr": GREEN,
     "agr_plus": RED,
 }
-SPARE_COLOURS = ["#882255", "#44AA99", "#661100", "#AA4499", "#117733", "#CC6677"]
+SPARE_COLOURS = ["#44AA99", "#661100", "#AA4499", "#117733", "#CC6677"]
 
 SETTINGS = {
     "figure.constrained_layout.use": True,

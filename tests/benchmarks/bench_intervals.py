@@ -6,7 +6,9 @@ Usage: bench_intervals.py [PROTOCOL]... Exits non-zero if a target is missed.
 import sys
 
 import numpy as np
-from simulated import TIES, calibration, studies
+import pandas as pd
+from joblib import Parallel, delayed
+from simulated import TIES, calibration, coverage, studies
 
 import condlib
 from condlib.conditionals.baselines import cognitive
@@ -49,7 +51,37 @@ def fitted(protocol):
         yield f"{name}: a contrast is covered", (contrast.low * contrast.high <= 0).mean(), 0.9, 1
 
 
-CHECKS = {"pooled": [held_out, fitted], "published": [held_out, fitted], "adaptive": [held_out]}
+def measured(protocol):
+    """People also differ in the effect. Only identified quantities count, as others cannot miss."""
+    for answers, design in [
+        ("yes/no", {}),
+        ("yes/no", {"within": False}),
+        ("slider", {}),
+        ("slider", {"within": False}),
+        ("likert", {"tasks": 1}),
+        ("slider", {"tasks": 20, "within": False}),
+    ]:
+        jobs = (delayed(coverage)(answers, seed, **design) for seed in range(STUDIES // 2))
+        table = pd.concat(Parallel(-1)(jobs)).query("identified")
+        for kind, rows in table.groupby(table.parameter == "contrast"):
+            name = "a contrast" if kind else "a parameter"
+            yield f"{answers} {design}: {name} is covered", rows.covered.mean(), 0.92, 1
+
+
+def log_scores(protocol):
+    for kind in ["27 people", "27 people who differ"]:
+        data = studies(STUDIES // 2, **TIES[kind])
+        found = calibration(data, protocol, n_jobs=-1, score="log_score")
+        yield f"{kind}: a tie in log score excludes zero", found["excludes zero"], 0, 0.07
+        yield f"{kind}: the log score is covered", found["score covered"], 0.9, 1
+
+
+CHECKS = {
+    "pooled": [held_out, fitted],
+    "published": [held_out, fitted],
+    "adaptive": [held_out],
+    "hierarchical": [measured, log_scores],
+}
 
 if __name__ == "__main__":
     missed = False

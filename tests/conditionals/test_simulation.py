@@ -27,7 +27,7 @@ def test_a_large_study_recovers_its_parameters():
     assert fitted.unstack().to_numpy() == pytest.approx(true.to_numpy(), abs=0.04)
 
 
-@pytest.mark.parametrize("parameters", [{"a": 0.5}, {"a": 0.9, "b": 0.1, "epsilon": 0.1}])
+@pytest.mark.parametrize("parameters", [{"z": 0.5}, {"a": 0.9, "b": 0.1, "epsilon": 0.1}])
 def test_impossible_parameters_are_refused(parameters):
     with pytest.raises(condlib.InputError, match="oaksford_chater"):
         condlib.simulate("oaksford_chater", parameters=parameters)

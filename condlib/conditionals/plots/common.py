@@ -18,6 +18,7 @@ PROTOCOL_LOOKS: dict[str, Look] = {
     "published": {"marker": "s", "mfc": "white"},
     "pooled": {"marker": "o"},
     "adaptive": {"marker": "D"},
+    "hierarchical": {"marker": "^"},
 }
 PERSON: Look = {"marker": ".", "alpha": 0.3}
 MOST_PANELS, MOST_DOTS = 24, 300

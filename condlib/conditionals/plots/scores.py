@@ -12,14 +12,23 @@ from condlib.conditionals.study import GROUP, groups, present
 from condlib.publish.labels import label
 from condlib.publish.style import BLACK, GREY, colours, styled
 
-ERROR = "Mean absolute error with 95% interval (points on the 0-100 scale; lower is better)"
+AXES = {
+    "mae": "Mean absolute error with 95% interval (points on the 0-100 scale; lower is better)",
+    "log_score": "Log score with 95% interval (nats per answer; lower is better)",
+}
 
 
 @styled()
 def score_panels(
-    scores: pd.DataFrame, errors: pd.DataFrame, paper: pd.DataFrame | None = None
+    scores: pd.DataFrame,
+    errors: pd.DataFrame,
+    paper: pd.DataFrame | None = None,
+    score: str = "mae",
 ) -> Figure:
     """Figure 4: a panel per group, with each person's error and the mean under each protocol."""
+    if score != "mae":
+        scores = scores.assign(low=scores[f"{score}_low"], high=scores[f"{score}_high"])
+        scores, errors = (table.dropna(subset=score) for table in (scores, errors))
     colour, protocols = colours(scores["model"]), list(scores["protocol"].unique())
     models, (titles, cells) = list(colour), zip(*groups(scores), strict=True)
     figure, axes = panels(titles, 2, 0.5 + len(models) * (0.1 + 0.13 * len(protocols)))
@@ -28,13 +37,13 @@ def score_panels(
         people = errors.merge(group)
         stripes(ax, [label(model)[:40] for model in models])
         y, each = (common.place(table, "model", models, protocols) for table in (rows, people))
-        common.dots(ax, people["mae"], each, people["model"].map(colour))
-        common.estimates(ax, rows, "mae", y, colour)
-        for height, value in zip(y, rows["mae"], strict=True):
+        common.dots(ax, people[score], each, people["model"].map(colour))
+        common.estimates(ax, rows, score, y, colour)
+        for height, value in zip(y, rows[score], strict=True):
             ax.text(
                 1.01,
                 height,
-                f"{value:.2f}",
+                f"{value:.{2 if score == 'mae' else 3}f}",
                 transform=ax.get_yaxis_transform(),
                 va="center",
                 size=7,
@@ -52,7 +61,7 @@ def score_panels(
         entries["The paper's best model"] = {"marker": "|", "markersize": 9}
         entries["The paper's other three (mean)"] = {"linestyle": ":", "color": GREY}
     legend(figure, entries | {"Participant": common.PERSON}, columns=3)
-    figure.supxlabel(ERROR)
+    figure.supxlabel(AXES[score])
     return figure
 
 

@@ -4,17 +4,32 @@
 repeats that fit without each person. `base` describes what they return.
 """
 
+from typing import get_args
+
 from condlib.conditionals.protocols.adaptive import Adaptive
+from condlib.conditionals.protocols.hierarchical import Hierarchical
 from condlib.conditionals.protocols.pooled import Pooled
 from condlib.conditionals.protocols.published import Published
-from condlib.errors import check_choice
+from condlib.conditionals.study import Study
+from condlib.errors import InputError, check_choice
+from condlib.inference.model import Model
 
-Protocol = Pooled | Published | Adaptive
-PROTOCOLS: dict[str, Protocol] = {p.name: p for p in (Pooled(), Published(), Adaptive())}
+Protocol = Pooled | Published | Adaptive | Hierarchical
+PROTOCOLS: dict[str, Protocol] = {kind.name: kind() for kind in get_args(Protocol)}
 
 
-def as_protocol(protocol: str | Protocol) -> Protocol:
-    if isinstance(protocol, Protocol):
-        return protocol
-    check_choice("protocol", protocol, PROTOCOLS)
-    return PROTOCOLS[protocol]
+def choose_protocol(protocol: str | Protocol | None, models: list[Model], study: Study) -> Protocol:
+    """With none named: absolute error, unless the answers or the models need a likelihood."""
+    demanding = [m.name for m in models if m.inputs or m.by or m.individual is not None]
+    if protocol is None:
+        two_valued = any(group.scale.points == 2 for group in study.groups)
+        protocol = "hierarchical" if demanding or two_valued else "pooled"
+    if not isinstance(protocol, Protocol):
+        check_choice("protocol", protocol, PROTOCOLS)
+        protocol = PROTOCOLS[protocol]
+    if demanding and not isinstance(protocol, Hierarchical):
+        raise InputError(
+            f"Model {demanding[0]} uses inputs, by or individual, which the {protocol.name} "
+            "protocol cannot honour. Use the hierarchical protocol."
+        )
+    return protocol

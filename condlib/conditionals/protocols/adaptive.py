@@ -8,7 +8,7 @@ from typing import ClassVar, NoReturn
 
 from condlib.conditionals.model import Equations
 from condlib.conditionals.protocols.base import Forecast, Forecasts, per_answer
-from condlib.conditionals.protocols.personal import personal_quantiles
+from condlib.conditionals.protocols.personal import personal_forecast
 from condlib.conditionals.protocols.pooled import solved
 from condlib.conditionals.solver.losses import sample_losses
 from condlib.conditionals.study import Study
@@ -34,6 +34,10 @@ class Adaptive:
         )
 
     def hold_out(self, models: list[Equations], study: Study, n_jobs: int | None) -> Forecasts:
-        losses = sample_losses(personal_quantiles(study, self.tasks_seen, self.seed, n_jobs))
+        quantiles, chances = personal_forecast(study, self.tasks_seen, self.seed, n_jobs)
+        losses = sample_losses(quantiles)
+        medians, probabilities = (
+            per_answer(study, x, study.fold) for x in (losses.centre, chances)
+        )
         forecasts = {m.name: solved(m, study, losses, n_jobs, study.fold) for m in models}
-        return {self.baseline: Forecast(per_answer(study, losses.centre, study.fold))} | forecasts
+        return {self.baseline: Forecast(medians, probabilities=probabilities)} | forecasts

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from condlib.conditionals.model import Equations
+from condlib.conditionals.scales import padded
 from condlib.conditionals.solver.ranges import IDENTIFIED_WITHIN
 from condlib.conditionals.study import Study
 from condlib.inference.intervals import Margins, percentiles
+
+if TYPE_CHECKING:
+    from condlib.conditionals.protocols.measurement import Measurement
 
 Lazy = Callable[[], np.ndarray]  # what takes longer than the fit is computed only if asked for
 
@@ -23,7 +28,10 @@ class Estimate:
     prediction: np.ndarray  # per answer
     parameters: pd.DataFrame
     margins: Callable[[csr_array], Margins]  # of weighted sums of those rows
-    individuals: pd.DataFrame | None = None
+    individuals: Callable[[], pd.DataFrame] | None = None
+    probabilities: np.ndarray | None = None  # (answers, points)
+    people: "Measurement | None" = None  # how they differ
+    converged: bool = True
 
 
 @dataclass(frozen=True)
@@ -32,8 +40,22 @@ class Forecast:
 
     prediction: np.ndarray  # (2, answers): held out, and with the person back among the others
     parameters: pd.DataFrame | None = None  # a row per held-out person, task and parameter
-    # Per row of those: the least and greatest equally good value, and whether these agree.
-    ranges: Callable[[], pd.DataFrame] | None = None
+    ranges: Callable[[], pd.DataFrame] | None = None  # per row of those: low, high, identified
+    probabilities: np.ndarray | None = None  # (2, answers, points)
+    converged: bool = True
+
+
+def joined(groups: list[Forecast]) -> Forecast:
+    """The groups' distributions end to end. Their scales can differ, and are padded with zeros."""
+    tables = [one.parameters for one in groups if one.parameters is not None]
+    ranges = [one.ranges for one in groups if one.ranges]
+    return Forecast(
+        np.hstack([one.prediction for one in groups]),
+        pd.concat(tables, ignore_index=True) if tables else None,
+        (lambda: pd.concat([one() for one in ranges], ignore_index=True)) if ranges else None,
+        np.hstack([padded(one.probabilities) for one in groups if one.probabilities is not None]),
+        all(one.converged for one in groups),
+    )
 
 
 Forecasts = dict[str, Forecast]  # by model, with any baseline that is the protocol's own
@@ -70,35 +92,35 @@ def fold_forecast(
     return Forecast(prediction, parameter_table(study.folds, model, theta[:, :folds]), equally_good)
 
 
-def task_estimate(
-    model: Equations,
-    group: Study,
-    theta: np.ndarray,
-    ranges: Lazy,
-    refits: Lazy,
-    individuals: pd.DataFrame | None = None,
-) -> Estimate:
-    """An interval spans the refits to resampled people, plus the range of equally good fits.
+@dataclass
+class Resampled:
+    """A fit whose intervals span refits to resampled people, plus the equally good fits."""
 
-    Shapes: θ (parameters, tasks), ranges (2, parameters, tasks), refits (parameters, tasks, ...).
-    """
-    value, ranges, refits = theta.ravel(), cache(ranges), cache(refits)
-    people = np.tile(np.bincount(group.fold_task), len(theta))
-    width = model.widths.repeat(len(group.tasks))
+    model: Equations
+    group: Study
+    theta: np.ndarray  # (parameters, tasks)
+    ranges: Lazy  # (2, parameters, tasks)
+    refits: Lazy  # (parameters, tasks, resamples), with NaN where nobody was drawn
 
-    def margins(weights: csr_array) -> Margins:
-        draws = refits().reshape(len(value), -1)
-        draws = np.where(np.isnan(draws), value[:, None], draws)  # a task that nobody was drawn for
+    def estimate(self, individuals: Callable[[], pd.DataFrame] | None = None) -> Estimate:
+        prediction = self.model.clipped(self.theta)[self.group.form, self.group.task]
+        table = parameter_table(self.group.tasks, self.model, self.theta)
+        return Estimate(prediction, table, self.margins, individuals)
+
+    def margins(self, weights: csr_array) -> Margins:
+        value, (draws, (least, greatest)) = self.theta.ravel(), self._alternatives
+        people = np.tile(np.bincount(self.group.fold_task), len(self.theta))
         fewest = np.minimum.reduceat(people[weights.indices], weights.indptr[:-1])
-        low, high = percentiles(weights @ draws, fewest)
-        least, greatest = ranges().reshape(2, -1)
+        low, high = percentiles(weights @ np.where(np.isnan(draws), value[:, None], draws), fewest)
         plus, minus, centre = weights.maximum(0), -weights.minimum(0), weights @ value
         down, up = np.maximum(value - least, 0), np.maximum(greatest - value, 0)
+        width = self.model.widths.repeat(len(self.group.tasks))
         return Margins(
             np.maximum(centre - low, 0) + plus @ down + minus @ up,
             np.maximum(high - centre, 0) + plus @ up + minus @ down,
             abs(weights) @ (greatest - least) < IDENTIFIED_WITHIN * (abs(weights) @ width),
         )
 
-    prediction = model.clipped(theta)[group.form, group.task]
-    return Estimate(prediction, parameter_table(group.tasks, model, theta), margins, individuals)
+    @cached_property
+    def _alternatives(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.refits().reshape(self.theta.size, -1), self.ranges().reshape(2, -1)

@@ -11,6 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from condlib.conditionals.protocols.features import FEATURES, candidates
+from condlib.conditionals.scales import MOST_POINTS, Scale, padded
 from condlib.conditionals.solver.losses import fold_losses
 from condlib.conditionals.study import Study, numbered
 from condlib.errors import InputError
@@ -25,12 +26,13 @@ BLUR, LEAST_LIKELIHOOD = 0.08, 1e-3  # how a candidate counts towards an answer 
 RIDGE = 0.1
 
 
-def personal_quantiles(
+def personal_forecast(
     study: Study, tasks_seen: int | None, seed: int, n_jobs: int | None
-) -> np.ndarray:
-    """Quantiles of the weighted candidates, shape (2 × folds, 4, LEVELS).
+) -> tuple[np.ndarray, np.ndarray]:
+    """Quantiles of the weighted candidates, and the probability of each of the scale's values.
 
-    The second half has the held-out answer as a candidate too, which measures the optimism.
+    Both have shape (2 × folds, 4, ...). In the second half the held-out answer is a candidate too,
+    which measures the optimism.
     """
     jobs, served, offset = [], [], 0
     for group in study.groups:
@@ -41,17 +43,17 @@ def personal_quantiles(
         seen = _tasks_seen(answers, tasks_seen, seed)
         kind = numbered(group.tasks, ["conditional_type", "condition"])
         for block in range(min(BLOCKS, len(answers))):
-            jobs.append((answers, seen, kind, block))
+            jobs.append((answers, seen, kind, group.scale, block))
             served.append(offset + np.flatnonzero(group.fold_person % BLOCKS == block))
         offset += len(group.folds)
-    quantiles = np.empty((2, len(study.folds), 4, len(LEVELS)))
-    for folds, values in zip(served, run_all(_serve, jobs, "adapting", n_jobs), strict=True):
-        quantiles[:, folds] = 100 * values
+    quantiles, chances = (np.empty((2, offset, 4, n)) for n in (len(LEVELS), MOST_POINTS))
+    for folds, found in zip(served, run_all(_serve, jobs, "adapting", n_jobs), strict=True):
+        quantiles[:, folds], chances[:, folds] = 100 * found[0], padded(found[1])
     # The panel may miss the few people who answered a rare task; their median then stands in.
     others = fold_losses(study.task, study.fold, study.form, study.response)
     medians, trained = others.centre[:offset, :, None], others.trained[:offset, :, None]
     quantiles = np.where(trained, np.where(np.isnan(quantiles), medians, quantiles), np.nan)
-    return np.concatenate(quantiles)
+    return np.concatenate(quantiles), np.concatenate(chances)
 
 
 def _tasks_seen(answers: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
@@ -64,8 +66,10 @@ def _tasks_seen(answers: np.ndarray, limit: int | None, seed: int) -> np.ndarray
     return usable & (draws.argsort(axis=2).argsort(axis=2) < limit)
 
 
-def _serve(answers: np.ndarray, seen: np.ndarray, kind: np.ndarray, block: int) -> np.ndarray:
-    """Tune β outside the block. Then give quantiles for each fold inside it, (2, folds, 4, ...)."""
+def _serve(
+    answers: np.ndarray, seen: np.ndarray, kind: np.ndarray, scale: Scale, block: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Tune outside the block. Then forecast each fold inside it, (2, folds, 4, ...)."""
 
     def evidence(person: int, tasks: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, ...]:
         panel = answers[_thinned(among[among != person], PANEL)]
@@ -74,20 +78,28 @@ def _serve(answers: np.ndarray, seen: np.ndarray, kind: np.ndarray, block: int) 
 
     everyone, answered = np.arange(len(answers)), ~np.isnan(answers).all(axis=2)
     training, beta = everyone[everyone % BLOCKS != block], np.zeros(FEATURES)
+    smoothing = _smoothing(scale, np.empty((0, scale.points)), np.empty(0))
     if len(training) > 1:
         people = _thinned(training, PANEL)
         row, task = _thinned(np.argwhere(answered[people]), EXAMPLES).T
         examples = [evidence(people[r], task[row == r], training) for r in np.unique(row)]
-        beta = _tune(*map(np.concatenate, zip(*examples, strict=True)))
-    quantiles = []
+        values, features, truth = map(np.concatenate, zip(*examples, strict=True))
+        known = ~np.isnan(truth) & ~np.isnan(values).all(axis=-1)
+        values, features, truth = values[known], features[known], truth[known]
+        beta = _tune(values, features, truth)
+        smoothing = _smoothing(
+            scale, _shares(scale, values, _weights(beta, values, features)), truth
+        )
+    quantiles, chances = [], []
     for person in everyone[block::BLOCKS]:
         values, features, own = evidence(person, np.flatnonzero(answered[person]), everyone)
         weights = _weights(beta, values, features)
         # Back among the others, a person would weigh what one of them does on average.
         weight = np.square(weights[..., : -answers[0].size]).sum(axis=-1) * ~np.isnan(own)
-        seen_too = np.dstack([values, own]), np.dstack([weights, weight])
-        quantiles.append([_quantiles(values, weights), _quantiles(*seen_too)])
-    return np.concatenate(quantiles, axis=1)
+        both = (values, weights), (np.dstack([values, own]), np.dstack([weights, weight]))
+        quantiles.append([_quantiles(*one) for one in both])
+        chances.append([_shares(scale, *one) @ smoothing for one in both])
+    return np.concatenate(quantiles, axis=1), np.concatenate(chances, axis=1)
 
 
 def _thinned(items: np.ndarray, most: int) -> np.ndarray:
@@ -107,9 +119,7 @@ def _quantiles(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def _tune(values: np.ndarray, features: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """β = argmax Σ log Σ_k P(k) exp(−|candidate_k − truth| / BLUR) − RIDGE |β|²."""
-    known = ~np.isnan(truth) & ~np.isnan(values).all(axis=-1)
-    values, features = values[known], features[known]
-    nearness = np.nan_to_num(np.exp(-np.abs(values - truth[known, None]) / BLUR)) + LEAST_LIKELIHOOD
+    nearness = np.nan_to_num(np.exp(-np.abs(values - truth[:, None]) / BLUR)) + LEAST_LIKELIHOOD
 
     def cost(beta: np.ndarray) -> tuple[float, np.ndarray]:
         weights = _weights(beta, values, features)
@@ -118,3 +128,25 @@ def _tune(values: np.ndarray, features: np.ndarray, truth: np.ndarray) -> np.nda
         return RIDGE * beta @ beta - np.log(likelihood).sum(), 2 * RIDGE * beta + slope
 
     return minimize(cost, np.zeros(FEATURES), jac=True, method="L-BFGS-B").x
+
+
+def _shares(scale: Scale, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The candidates' weight on each of the scale's values, shape (..., points)."""
+    position = np.nan_to_num(values) * (scale.points - 1)
+    if scale.rounded:  # otherwise only the median of repeats lies between two values, and is split
+        position = scale.index(100 * np.nan_to_num(values))
+    near = (1 - np.abs(position[..., None] - np.arange(scale.points))).clip(0)
+    totals = np.einsum("...c,...cv->...v", weights * ~np.isnan(values), near) + 1e-12
+    return totals / totals.sum(axis=-1, keepdims=True)
+
+
+def _smoothing(scale: Scale, shares: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """P(answer | candidate): the likeliest mix of the same value, a near one, and any at all."""
+    steps = np.abs(np.subtract.outer(scale.values, scale.values))
+    kinds = np.array([steps == 0, np.exp(-steps / (100 * BLUR)), 1 + 0 * steps])
+    kinds /= kinds.sum(axis=2, keepdims=True)
+    chance = (shares @ kinds)[:, np.arange(len(truth)), scale.index(100 * truth)].T
+    mix = np.full(3, 1 / 3)
+    for _ in range(50):  # expectation-maximisation, with one pseudo-answer of each kind
+        mix = (1 + (chance * mix / (chance @ mix)[:, None]).sum(axis=0)) / (3 + len(truth))
+    return np.tensordot(mix, kinds, 1)

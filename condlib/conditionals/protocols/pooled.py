@@ -12,8 +12,8 @@ from condlib.conditionals.protocols.base import (
     Estimate,
     Forecast,
     Forecasts,
+    Resampled,
     fold_forecast,
-    task_estimate,
 )
 from condlib.conditionals.solver.losses import Losses, fold_losses, squared, task_losses
 from condlib.conditionals.solver.ranges import parameter_ranges
@@ -38,13 +38,13 @@ class Pooled:
 
     def fit(self, model: Equations, group: Study, seed: int, n_jobs: int | None) -> Estimate:
         losses = self._shaped(task_losses(group.task, group.form, group.response))
-        return task_estimate(
+        return Resampled(
             model,
             group,
             best_parameters(model, losses, n_jobs),
             partial(parameter_ranges, model, losses, n_jobs),
             partial(self._refits, model, group, seed, n_jobs),
-        )
+        ).estimate()
 
     def hold_out(self, models: list[Equations], study: Study, n_jobs: int | None) -> Forecasts:
         losses = self._shaped(fold_losses(study.task, study.fold, study.form, study.response))

@@ -11,9 +11,9 @@ from condlib.conditionals.model import Equations
 from condlib.conditionals.protocols.base import (
     Estimate,
     Forecasts,
+    Resampled,
     fold_forecast,
     parameter_table,
-    task_estimate,
 )
 from condlib.conditionals.protocols.slsqp import Answers, fit_people
 from condlib.conditionals.solver.losses import sample_losses
@@ -55,14 +55,13 @@ class Published:
                 averages[:, task] = self._weighted(own[:, members], drawn[:, members])
             return _whole(model, averages)
 
-        return task_estimate(
+        return Resampled(
             model,
             group,
             _whole(model, self._averages(own, group)[:, tasks]),
             lambda: self._ranges(model, group, n_jobs)[..., tasks],
             refits,
-            individuals=parameter_table(group.folds, model, best),
-        )
+        ).estimate(partial(parameter_table, group.folds, model, best))
 
     def hold_out(self, models: list[Equations], study: Study, n_jobs: int | None) -> Forecasts:
         return {

@@ -9,10 +9,16 @@ import pandas as pd
 from condlib.conditionals.model import FORMS
 from condlib.conditionals.reading.report import Report, listing
 from condlib.conditionals.reading.vocabulary import NO_ANSWER, form_of, number, recode, text
-from condlib.conditionals.study import COLUMNS, GROUP, TASK, numbered, present
+from condlib.conditionals.study import (
+    COLUMNS,
+    GROUP,
+    MAX_ANSWERS,
+    MAX_PARTICIPANTS,
+    TASK,
+    numbered,
+    present,
+)
 
-MAX_ANSWERS = 1_000_000
-MAX_PARTICIPANTS = 20_000
 LONGEST_RATING_SCALE = 20
 IN_RANGE_MISSING_CODES = [77, 88, 97, 98, 99]
 
@@ -48,6 +54,10 @@ def tidy(
         # Rounding takes off the binary noise that makes 0.575 * 100 differ from 57.5.
         table["response"] = ((table["response"] - low) / (high - low) * 100).round(10) + 0.0
         report.changes.append(f"Rescaled the answers: {low:g} is now 0, and {high:g} is 100")
+    for name in long.columns.drop([*COLUMNS, "column"], errors="ignore"):
+        labels = _filled(long[name], name, report).astype("str")
+        numbers = labels.map(lambda s: {"true": 1, "false": 0}.get(s.casefold(), number(s)))
+        table[name] = labels if numbers.isna().any() else numbers
     types = dict.fromkeys([*roles, "inference"], "str")
     experiments = table["experiment"].unique() if "experiment" in table else ["none"]
     if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", label) for label in experiments):

@@ -35,11 +35,12 @@ TRIAL_RUNS = {
 
 
 def long_table(
-    cells: pd.DataFrame, named: Mapping[str, Sequence[str]], report: Report
+    cells: pd.DataFrame, named: Mapping[str, Sequence[str]], keep: Sequence[str], report: Report
 ) -> pd.DataFrame:
     """One row per answer, under its row number. `named` holds the user's columns for each role."""
     wide = _wide_columns(cells, named)
     roles = _roles(cells, named, bool(wide), report)
+    roles |= {n: [_column(cells, n, "keep", report)] for n in keep if n not in [*COLUMNS]}
     answers = list(wide) or roles["response"]
     used = [*(name for names in roles.values() for name in names), *wide]
     if twice := [name for name in cells.columns[cells.columns.duplicated()] if name in used]:

@@ -1,6 +1,8 @@
 """Simulated studies, for recovery and for planning a sample size."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from condlib.conditionals.baselines import cognitive
 from condlib.conditionals.model import FORMS, Equations
-from condlib.conditionals.study import seal
-from condlib.errors import InputError, check_count, check_range
+from condlib.conditionals.study import check_size, seal
+from condlib.errors import InputError, check_choice, check_count, check_range
 from condlib.inference.model import Model
 
 
@@ -20,46 +22,61 @@ def simulate(
     *,
     noise: float = 20.0,
     parameters: Mapping[str, ArrayLike] | None = None,
+    inputs: Mapping[str, Sequence[Any]] | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Simulated responses: the predictions plus Laplace noise, in whole points from 0 to 100.
 
+    Everybody has the same parameters. For people who differ, use `fit.simulate`.
+
     noise: the mean absolute deviation in points, before answers are clipped to the scale.
-    parameters: each parameter's value, or its values per task. By default they are drawn evenly
-        from their valid ranges. They come back in the columns `true_<name>`.
+    parameters: each parameter's value, or its values per task. Any others are drawn from across
+        their valid ranges. They come back in the columns `true_<name>`.
+    inputs: the values of each of the model's inputs. Everybody answers at every combination.
     """
     (model,) = cognitive([model])
     check_count("participants", participants, least=2)
     check_count("tasks", tasks)
     check_count("seed", seed, least=0)
     check_range("noise", noise, 0, 100)
+    if set(inputs or {}) != set(model.model.inputs):
+        raise InputError(
+            f"inputs must list the values of: {', '.join(model.model.inputs) or 'nothing'}."
+        )
+    levels = pd.DataFrame(product(*(inputs or {}).values()), columns=list(inputs or {}))
+    check_size(participants, tasks * len(levels) * len(FORMS))
     rng = np.random.default_rng(seed)
-    if parameters is None:
-        theta = model.from_cube(rng.random((model.dimensions, tasks)))
-    else:
-        theta = _given(model, parameters, tasks)
-    person, task, form = np.indices((participants, tasks, len(FORMS))).reshape(3, -1)
-    response = model.predict(theta)[form, task] + rng.laplace(0, noise, len(form))
-    data = pd.DataFrame(
-        {
-            "participant": [f"sim{number + 1}" for number in person],
-            "task": [f"T{number + 1}" for number in task],
-            "inference": np.array(FORMS)[form],
-            "response": response.clip(0, 100).round(),
-        }
-        | {f"true_{name}": values[task] for name, values in zip(model.names, theta, strict=True)}
+    theta = _parameters(model, parameters or {}, tasks, rng)
+    values = {name: levels[name].to_numpy() for name in levels}
+    predicted = model.predict(theta[..., None].repeat(len(levels), axis=2), values).transpose(
+        1, 2, 0
     )
+    task, level, form = np.indices(predicted.shape).reshape(3, -1)
+    one = pd.DataFrame({"task": [f"T{n + 1}" for n in task], "inference": np.array(FORMS)[form]})
+    one = one.assign(response=predicted.ravel(), **{name: v[level] for name, v in values.items()})
+    one = one.assign(**{f"true_{name}": v[task] for name, v in model.named(theta).items()})
+    people = pd.DataFrame({"participant": [f"sim{n + 1}" for n in range(participants)]})
+    data = people.merge(one, how="cross")
+    data["response"] = (data["response"] + rng.laplace(0, noise, len(data))).clip(0, 100).round()
     data.attrs["scale_confirmed"] = True
     return seal(data)
 
 
-def _given(model: Equations, parameters: Mapping[str, ArrayLike], tasks: int) -> np.ndarray:
-    try:
-        theta = np.array([np.broadcast_to(parameters[n], tasks) for n in model.names], dtype=float)
-    except (KeyError, ValueError):
-        raise InputError(
-            f"parameters needs one number, or {tasks} (one per task), for each of {model.model}."
-        ) from None
+def _parameters(
+    model: Equations, given: Mapping[str, ArrayLike], tasks: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Shape (parameters, tasks)."""
+    theta = np.empty((len(model.names), tasks))
+    if set(model.names) - set(given):
+        theta = model.from_cube(rng.random((model.dimensions, tasks)))
+    for name in given:
+        check_choice(f"parameter of model {model.name}:", name, model.names)
+    for row, name in zip(theta, model.names, strict=True):
+        shared = "task" not in model.model.by.get(name, ["task"])
+        try:
+            row[:] = given.get(name, row[0] if shared else row)
+        except ValueError:
+            raise InputError(f"{name} needs one number, or {tasks}: one per task.") from None
     if not model.contains(theta).all():
         raise InputError(
             f"Some parameters lie outside the bounds or valid region of {model.model}."

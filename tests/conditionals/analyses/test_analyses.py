@@ -43,13 +43,14 @@ def test_every_analysis_choice_is_tried_and_matters(small):
 
 def test_identifiability_matches_the_algebra():
     table = identifiability.structure(list(MODELS), points=20).set_index("model")
-    assert table.determined.tolist() == [3, 3, 4, 4, 4, 3, 3]
+    assert table.determined.tolist() == [3, 3, 4, 4, 4, 4, 3, 3]
     assert table["not identified"].tolist() == [
         "r, a, e",
         "",
         "r, a, e",
         "i, s, s*",
         "c, i, s, m",
+        "m, c, i, f, a, e",
         "",
         "",
     ]

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from condlib.conditionals.reading import check_responses, read_responses
+from condlib.conditionals.reading import as_study, check_responses, read_responses
 from condlib.errors import InputError
 
 
@@ -116,4 +116,4 @@ def test_an_id_in_two_groups_is_two_people(study):
 )
 def test_unusable_frames(change, words, study):
     with pytest.raises(InputError, match=words):
-        check_responses(change(study))
+        as_study(change(study))

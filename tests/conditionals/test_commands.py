@@ -93,3 +93,57 @@ def test_a_users_text_stays_text(command, small):
     small.replace(names).assign(instruction=r"$\nope$ <b>").to_csv("study.csv", index=False)
     assert command("benchmark", "study.csv", *QUICK) is None
     assert set(pd.read_csv("results/predictions.csv", dtype=str).task) == {"'=1+1", "'@cmd", "007"}
+
+
+def test_fit_writes_its_tables_figures_and_contrasts(command, inputs, capsys):
+    words = [
+        "--model",
+        "mmt_deductive",
+        "--contrast",
+        "f",
+        "instruction",
+        "--contrast",
+        "a",
+        "task",
+    ]
+    assert command("fit", *words, inputs / "clean.csv") is None
+    assert "versus" in capsys.readouterr().out
+    fit = condlib.fit(condlib.read_responses(inputs / "clean.csv"), "mmt_deductive")
+    assert pd.read_csv("results/parameters.csv").low.tolist() == pytest.approx(
+        fit.parameters.low, abs=1e-6
+    )
+    assert pd.read_csv("results/contrasts.csv").column.tolist() == ["instruction", "task", "task"]
+    assert {"spread.csv", "individuals.csv", "parameters.png", "predictions.pdf"} <= {
+        p.name for p in Path("results").iterdir()
+    }
+    Path("results/spread.csv").write_text("my notes")
+    assert "would be overwritten" in command("fit", inputs / "clean.csv", *words)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "--model"),
+        (["--model", "mmt"], "Unknown model 'mmt'"),
+        (["--model", "mmt_deductive", "--contrast", "f", "age"], "does not depend on 'age'"),
+    ],
+)
+def test_a_refused_fit_leaves_nothing(command, inputs, words, message):
+    assert message in command("fit", inputs / "clean.csv", *words)
+    assert not list(Path().iterdir())
+
+
+def test_a_models_own_columns_are_read_from_the_file(command, small):
+    Path("mine.py").write_text(
+        "import condlib\n@condlib.model(inputs=['load'], by={'p': []})\n"
+        "def mine(p, load): return dict.fromkeys(['MP', 'AC', 'DA', 'MT'], p * load)"
+    )
+    small.assign(load=small.task.map({"T1": "0,5", "T2": 1, "T3": 1})).to_csv("study.csv", sep=";")
+    assert command("fit", "study.csv", "--model-file", "mine.py", "--out", "fit") is None
+    assert set(pd.read_csv("fit/predictions.csv").load) == {0.5, 1}
+    assert (
+        command("benchmark", "study.csv", "--model-file", "mine.py", "--models", "histogram")
+        is None
+    )
+    assert pd.read_csv("results/scores.csv").log_score.notna().all()
+    assert Path("results/distributions.csv").exists()

@@ -1,0 +1,128 @@
+"""What a hierarchical fit says: its parameters with their intervals, and how people differ."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from condlib.conditionals.protocols.population import FRESH_DRAWS, Population
+from condlib.conditionals.study import GROUP, present
+from condlib.errors import InputError
+from condlib.inference.intervals import Margins, student
+from condlib.inference.latent import normal_draws
+
+MOST_FROM_PRIOR = 0.5  # the share of a variance that an identified quantity may owe to the prior
+STEP = 1e-5
+
+
+class Measurement:
+    def __init__(self, population: Population) -> None:
+        self.population, self.design = population, population.design
+        design, model = self.design, self.design.model
+        table, self._parameter, answer = design.rows()
+        self._cells = design.cells[:, design.setting[answer]]  # (coordinates, rows)
+        self.parameters = table.assign(value=self._values(population.means[self._cells]))
+        # Rows are in the order of the cells.
+        everywhere = design.theta(population.means[design.cells])
+        stated = self.parameters["value"].to_numpy()[design.cells[: len(everywhere)]]
+        if (moved := np.abs(everywhere - stated).max(axis=1) > 0.005 * model.widths).any():
+            raise InputError(
+                f"Model {model.name}: the valid range of {model.names[moved.argmax()]} depends on "
+                "parameters that vary where it may not. Give them the same by= columns."
+            )
+
+    def margins(self, weights: csr_array) -> Margins:
+        """Wald intervals on the unbounded scale, with the larger of two variances: the Hessian's,
+        and the sandwich estimate, which holds even if people differ otherwise than is modelled.
+        """
+        fit, model, rows = self.population, self.design.model, np.arange(len(self.parameters))
+        value, u = self.parameters["value"].to_numpy(), fit.means[self._cells]
+        slopes = np.zeros((len(rows), len(fit.minimum.x)))
+        for cells, step in zip(self._cells, STEP * np.eye(len(u))[..., None], strict=True):
+            slopes[rows, cells] = (self._values(u + step) - self._values(u - step)) / (2 * STEP)
+        gradient = weights @ slopes
+        direction = gradient @ fit.latent.covariance(fit.minimum)
+        variance = np.maximum((gradient * direction).sum(axis=1), 1e-300)
+        people = len(self._scores)
+        sandwich = (self._scores @ direction.T).var(axis=0) * people**2 / max(people - 1, 1)
+        from_prior = (direction @ fit.latent.precision * direction).sum(axis=1) / variance
+        free, size = (np.linalg.norm(x, axis=1) for x in (gradient @ fit.undetermined, gradient))
+        identified = (free < 1e-3 * size) & (from_prior < MOST_FROM_PRIOR) & (people > 1)
+
+        # Each end is the quantity at the likeliest parameters that move it so far.
+        reach = student(max(people, 2)) * np.sqrt(np.maximum(variance, sandwich)) / variance
+        quantity, row = weights.tocoo().coords
+        move = reach[quantity] * direction[quantity, self._cells[:, row]]
+        down, up = (
+            np.bincount(quantity, weights.data * (self._values(u[:, row] + m, row) - value[row]))
+            for m in (-move, move)
+        )
+        whole = abs(weights) @ (model.high - model.low)[self._parameter]
+        below, above = (np.where(identified, side, whole) for side in (np.abs(down), np.abs(up)))
+        return Margins(below, above, identified)
+
+    def individuals(self) -> pd.DataFrame:
+        """Each person's values, at the mean of their effects given their answers."""
+        design, fit = self.design, self.population
+        table, parameter, answer = design.rows(people=True)
+        effects = (fit.loadings @ self._evidence[1])[:, design.group.person[answer]]
+        theta = design.theta(fit.means[design.cells[:, design.setting[answer]]] + effects)
+        return table.assign(value=theta[parameter, np.arange(len(table))])
+
+    def spread(self) -> pd.DataFrame:
+        """The sd of people's effects, and the values between which 80% of people lie."""
+        design, fit, model = self.design, self.population, self.design.model
+        loadings = fit.loadings[: len(model.names)].copy()
+        if model.shares.any():  # what all shares gain, none does
+            loadings[model.shares] -= loadings[model.shares].mean(axis=0)
+        typical = fit.means[design.cells[: len(loadings)]].mean(axis=1, keepdims=True)
+        theta = design.theta(typical + loadings @ normal_draws(loadings.shape[1], FRESH_DRAWS))
+        low, high = np.quantile(theta, [0.1, 0.9], axis=1)
+        key = design.group.answers.loc[0, present(design.group.answers, GROUP)].to_dict()
+        columns = {
+            "sd": np.linalg.norm(loadings, axis=1),
+            "lowest_tenth": low,
+            "highest_tenth": high,
+        }
+        return pd.DataFrame(key | {"parameter": model.names} | columns)[design.varies[: len(low)]]
+
+    def statistics(self) -> dict[str, object]:
+        """Parameters count if the answers can tell their values apart."""
+        fit, shares = self.population, self.design.model.shares
+        varying = self.design.varies.sum() - self.design.varies[: len(shares)][shares].any()
+        factors = min(varying, fit.loadings.shape[1])
+        count = len(fit.means) - fit.undetermined.shape[1]
+        count += varying * factors - factors * (factors - 1) // 2
+        fitness = {"log_likelihood": self._evidence[0], "n_parameters": count}
+        return fitness | {"aic": 2 * count - 2 * self._evidence[0]}
+
+    def simulate(self, participants: int | None, rng: np.random.Generator) -> pd.DataFrame:
+        """New people. Each is asked what one of the real ones was, and these are taken evenly."""
+        design, fit, group = self.design, self.population, self.design.group
+        real = group.person.max() + 1
+        count, tables = participants or real, []
+        templates = np.arange(count) * real // count
+        for person in np.unique(templates):
+            (rows,), (new,) = np.nonzero(group.person == person), np.nonzero(templates == person)
+            effects = fit.loadings @ rng.normal(size=(fit.loadings.shape[1], len(new)))
+            p = fit.chances(design.setting[rows], group.form[rows], fit.means[:, None], effects)
+            value = (p.cumsum(axis=1)[:, :-1] < rng.random((len(rows), 1, len(new)))).sum(axis=1)
+            columns = {
+                "participant": new.repeat(len(rows)),
+                "response": design.scale.values[value.T.ravel()],
+            }
+            tables.append(group.answers.iloc[np.tile(rows, len(new))].assign(**columns))
+        return pd.concat(tables, ignore_index=True)
+
+    def _values(self, u: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Each row's parameter, from the coordinates of its setting, (coordinates, rows)."""
+        return self.design.theta(u)[self._parameter[rows], np.arange(u.shape[1])]
+
+    @cached_property
+    def _scores(self) -> np.ndarray:
+        return self.population.latent.scores(self.population.minimum.x)
+
+    @cached_property
+    def _evidence(self) -> tuple[float, np.ndarray]:
+        return self.population.latent.evidence(self.population.minimum.x, 2 * FRESH_DRAWS)

@@ -1,0 +1,278 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from simulated import FORMS, coverage, people_who_differ, table
+
+import condlib
+from condlib.conditionals.scales import Scale
+from condlib.inference import optimise
+
+MIXED = condlib.model(lambda p: dict.fromkeys(FORMS, p), name="mixed", by={"p": ["inference"]})
+
+
+@condlib.model(inputs=["rule"], by={"weight": ["instruction"], "valid": [], "invalid": []})
+def dual_source(rule, weight, valid, invalid, mp, ac, da, mt):
+    knowledge = {"MP": mp, "AC": ac, "DA": da, "MT": mt}
+    form = {"MP": valid, "AC": invalid, "DA": invalid, "MT": valid}
+    return {x: k + rule * weight * form[x] * (1 - k) for x, k in knowledge.items()}
+
+
+@pytest.fixture(scope="module")
+def slider():
+    return people_who_differ("slider", people=15, tasks=2)[0]
+
+
+@pytest.fixture(scope="module")
+def two_phases():
+    data = condlib.simulate(dual_source, 20, 2, noise=8, inputs={"rule": [0, 1]})
+    return data.assign(instruction="deductive")
+
+
+def test_a_logistic_mixed_model_agrees_with_lme4(crossdomain):
+    fit = condlib.fit(crossdomain, MIXED)
+    ours = fit.parameters.set_index("inference").loc[FORMS, ["value", "low", "high"]]
+    lme4 = [
+        [0.950, 0.912, 0.972],
+        [0.771, 0.684, 0.839],
+        [0.805, 0.724, 0.866],
+        [0.894, 0.835, 0.933],
+    ]
+    assert ours.to_numpy() == pytest.approx(np.array(lme4), abs=0.02)
+    assert fit.scores.log_likelihood.item() == pytest.approx(-404.20, abs=1)
+    assert fit.scores.n_parameters.item() == 5
+    assert fit.spread.sd.item() == pytest.approx(1.386, abs=0.05)
+
+
+def test_the_log_likelihood_equals_plain_quadrature():
+    data = people_who_differ("yes/no", people=30, tasks=2)[0].drop(columns="condition")
+    fit = condlib.fit(data, MIXED)
+    z, weight = np.polynomial.hermite_e.hermegauss(60)
+    means = logit(data.inference.map(fit.estimates.set_index("inference").value).to_numpy())
+    p = expit(means[:, None] + fit.spread.sd.item() * z)
+    each = pd.DataFrame(np.where(data[["response"]] == 100, p, 1 - p))
+    people = each.groupby(data.participant.to_numpy()).prod() @ (weight / weight.sum())
+    assert fit.scores.log_likelihood.item() == pytest.approx(np.log(people).sum(), abs=0.02)
+    assert fit.scores.aic.item() == pytest.approx(10 - 2 * np.log(people).sum(), abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("answers", "model"), [("yes/no", "epsilon_mmt"), ("likert", "mmt_deductive")]
+)
+def test_the_gradient_and_hessian_equal_finite_differences(monkeypatch, answers, model):
+    monkeypatch.setattr(Scale, "precision", np.float64)
+    monkeypatch.setattr("condlib.inference.latent.STEP", 1e-4)
+    data = people_who_differ(answers, people=8, tasks=1)[0]
+    fit = condlib.fit(data, model, condlib.Hierarchical(draws=64)).per_group[0].people.population
+    latent, x = (
+        fit.latent,
+        fit.minimum.x + np.random.default_rng(0).normal(0, 0.2, len(fit.minimum.x)),
+    )
+    pairs = [[latent.objective(x + s * step) for s in (1, -1)] for step in 1e-3 * np.eye(len(x))]
+    gradient, hessian = (np.array([(a[k] - b[k]) / 2e-3 for a, b in pairs]) for k in (0, 1))
+    assert latent.objective(x)[1] == pytest.approx(gradient, abs=2e-3)
+    assert latent.hessian(x) == pytest.approx(hessian, abs=2e-3 * np.abs(hessian).max())
+    prior = latent.precision @ (x - np.pad(latent.prior_mean, (0, len(x) - len(fit.means))))
+    assert prior - latent.scores(x).sum(axis=0) == pytest.approx(gradient, abs=2e-3)
+
+
+@pytest.mark.parametrize("points", [2, 4, 7, 11])
+def test_a_scale_keeps_its_points_and_its_probabilities_sum_to_one(points):
+    scale = Scale.of(np.linspace(0, 100, points).round())
+    assert scale == Scale(points)
+    rng = np.random.default_rng(0)
+    p, _ = scale.probability(
+        np.arange(points), np.tile(rng.random(9), (points, 1)), rng.normal(-1, 1, (4, 9))
+    )
+    assert p.sum(axis=0) == pytest.approx(1, abs=1e-5)
+
+
+def test_finer_answers_go_to_the_nearest_ten_and_a_stated_scale_holds(small):
+    answers = np.array([0, 4, 5, 14.9, 15, 95, 100])
+    assert Scale.of(answers).index(answers).tolist() == [0, 0, 1, 1, 2, 10, 10]
+    likert = condlib.read_responses(small.assign(response=np.resize([1, 4, 7], 72)), scale=(1, 7))
+    assert condlib.fit(likert.query("task < 'T3'"), MIXED).distributions.value.nunique() == 7
+
+
+@pytest.mark.parametrize(("answers", "within"), [("yes/no", True), ("slider", False)])
+def test_intervals_cover_the_truth_where_people_differ_in_the_effect(answers, within):
+    rows = pd.concat(coverage(answers, seed, tasks=2, within=within) for seed in range(20))
+    assert rows.identified.mean() > 0.9 and rows.converged.all()
+    rows = rows[rows.identified]
+    assert rows.covered.mean() >= 0.9
+    assert (rows.high - rows.low).mean() < 1.3 * 3.92 * (rows.value - rows.true).std()
+
+
+def test_peoples_values_and_their_spread_are_recovered():
+    rng = np.random.default_rng(0)
+    true = expit(0.5 + rng.normal(0, 1, 60))
+    data = table(
+        (100 * true[None, :, None, None] + rng.logistic(0, 5, (1, 60, 3, 4))).clip(0, 100).round()
+    )
+    fit = condlib.fit(data, condlib.model(MIXED, by={"p": []}))
+    assert np.abs(fit.individuals.value - true).mean() < 0.03
+    assert fit.spread.sd.item() == pytest.approx(logit(true).std(), abs=0.15)
+
+
+def test_products_are_not_identified_and_their_intervals_are_wide(two_phases):
+    data = pd.concat([two_phases, two_phases.assign(instruction="inductive")])
+    fit = condlib.fit(data, dual_source)
+    rows = fit.parameters
+    product = rows.parameter.isin(["weight", "valid", "invalid"])
+    assert product.sum() == 2 * 3 and set(rows.task[product]) == {"all"}
+    assert (rows.identified == ~product).all()
+    assert (rows.high - rows.low)[product].tolist() == [1] * 6
+    contrast = fit.contrast("weight", "instruction").iloc[0]
+    assert (contrast.identified, contrast.low, contrast.high) == (False, -1, 1)
+
+
+def test_an_interval_that_owes_its_width_to_the_prior_is_marked(slider):
+    faint = condlib.model(
+        lambda a, b: dict.fromkeys(FORMS, 0.999 * a + 0.001 * b) | {"MP": 0.999 * a}
+    )
+    rows = condlib.fit(slider, faint).parameters
+    assert (rows.identified == (rows.parameter == "a")).all()
+
+
+def test_a_variant_shares_values_and_fixes_people(slider):
+    variant = condlib.model("mmt_deductive", by={"f": []}, individual=["a"], name="constant f")
+    fit = condlib.fit(slider, variant)
+    assert fit.estimates.parameter.value_counts().to_dict() == {"r": 4, "a": 4, "f": 1}
+    assert set(fit.individuals.parameter) == set(fit.spread.parameter) == {"a"}
+    with pytest.raises(condlib.InputError, match="f does not depend on 'condition'"):
+        fit.contrast("f", "condition")
+    alike = condlib.fit(slider, condlib.model(variant, individual=[]))
+    assert alike.scores.n_parameters.item() == 9 + 4
+    assert alike.scores.log_likelihood.item() < fit.scores.log_likelihood.item()
+
+
+@pytest.mark.parametrize(
+    ("model", "true"),
+    [
+        ("epsilon_mmt", {"p1": 0.3, "p2": 0.2, "p3": 0.1, "p4": 0.4}),
+        ("oaksford_chater", {"a": 0.5, "b": 0.6, "epsilon": 0.2}),
+        (
+            condlib.model(
+                lambda a, b, k: {"MP": a, "AC": b, "DA": b**k, "MT": a**k},
+                bounds={"k": (1, 5)},
+                valid=lambda a, b: b <= a,
+            ),
+            {"a": 0.8, "b": 0.6, "k": 2},
+        ),
+        (
+            condlib.model(
+                lambda a, b: {"MP": expit(a), "AC": expit(b), "DA": expit(b), "MT": expit(a - 1)},
+                bounds={"a": (-1000, 1000), "b": (-20, 500)},
+            ),
+            {"a": 1.5, "b": -0.5},
+        ),
+    ],
+)
+def test_shares_regions_and_other_bounds_are_recovered(model, true):
+    rows = condlib.fit(condlib.simulate(model, 80, 1, noise=6, parameters=true), model).parameters
+    truth = rows.parameter.map(true)
+    assert truth.between(rows.low, rows.high).all()
+    assert (rows.high - rows.low < 0.3 * truth.abs().clip(0.2)).all()
+    assert rows.identified.all()
+
+
+@pytest.mark.parametrize("own_answers", [False, True])
+@pytest.mark.parametrize("answers", ["yes/no", "slider"])
+def test_a_held_out_answer_moves_neither_its_prediction_nor_its_distribution(answers, own_answers):
+    data = people_who_differ(answers, people=10, tasks=1)[0]
+    target = "participant == '0003'" + " and condition == '0001'" * own_answers
+    changed = data.assign(response=data.response.mask(data.eval(target), 100 - data.response))
+    protocol = condlib.Hierarchical(own_answers, draws=64)
+    results = [
+        condlib.leave_one_out(d, "mmt_deductive,histogram", protocol) for d in (data, changed)
+    ]
+    for name, column in [("predictions", "prediction"), ("distributions", "probability")]:
+        old, new = (getattr(result, name) for result in results)
+        assert old.query(target)[column].tolist() == new.query(target)[column].tolist()
+    elsewhere = old.eval(
+        f"participant == '0003' and not ({target})" if own_answers else "participant == '0004'"
+    )
+    assert (old.probability != new.probability)[elsewhere].groupby(old.model).any().all()
+
+
+@pytest.mark.parametrize(
+    ("model", "protocol"), [("mmt_deductive", "hierarchical"), ("personal_median", "adaptive")]
+)
+def test_the_log_score_follows_from_the_distributions(slider, model, protocol):
+    gaps = pd.concat([slider.sample(frac=0.8, random_state=0), slider[:9]])  # and repeats
+    result = condlib.leave_one_out(gaps, [model, "mfa"], protocol)
+    rows = result.distributions
+    assert rows.probability.to_numpy().reshape(-1, 11).sum(axis=1) == pytest.approx(1)
+    given = rows[rows.value == np.floor(rows.response / 10 + 0.5) * 10]
+    plain = -np.log(given.probability).groupby(given.participant).mean().mean()
+    assert result.scores.log_score.tolist() == pytest.approx([plain, np.nan], nan_ok=True)
+    assert plain < np.log(11)
+
+
+def test_the_histogram_on_a_worked_example():
+    data = table(np.array([100, 100, 100, 0, 0]).repeat(4).reshape(1, 5, 1, 4))
+    rows = condlib.leave_one_out(data, "histogram").predictions
+    assert rows.prediction.iloc[-1] == pytest.approx(100 * (3 + 10 * 4 / 6) / 14)
+
+
+def test_two_valued_answers_and_demanding_models_get_this_protocol(crossdomain, small):
+    result = condlib.leave_one_out(crossdomain, "mmt_deductive,epsilon_mmt,histogram")
+    assert result.protocol.name == "hierarchical"
+    assert result.scores.log_score.round(4).nunique() == 3
+    assert result.differences.log_score_low.notna().all()
+    assert result.parameters.query("model == 'mmt_deductive'").value.between(0.01, 0.99).all()
+    assert condlib.leave_one_out(small, MIXED).protocol.name == "hierarchical"
+
+
+def test_simulated_people_differ_as_the_fitted_ones_do():
+    fit = condlib.fit(people_who_differ("likert", people=60, tasks=2)[0], "mmt_deductive")
+    planned = fit.simulate(participants=400, seed=1)
+    assert planned.equals(fit.simulate(participants=400, seed=1))
+    assert planned.groupby("participant").size().tolist() == [16] * 400
+    again = condlib.fit(planned, "mmt_deductive")
+    assert again.estimates.value.tolist() == pytest.approx(fit.estimates.value, abs=0.05)
+    assert again.spread.sd.tolist() == pytest.approx(fit.spread.sd, abs=0.15)
+    with pytest.raises(condlib.InputError, match="limits"):
+        fit.simulate(participants=10**6)
+
+
+def test_a_fit_that_has_not_converged_says_so(slider, monkeypatch):
+    monkeypatch.setattr(optimise, "ROUNDS", 0)
+    with pytest.warns(RuntimeWarning, match="Not converged"):
+        fit = condlib.fit(slider, "mmt_deductive")
+    assert "Not converged" in repr(fit) and not fit.scores.converged.item()
+
+
+def test_row_order_workers_and_other_groups_change_nothing(slider):
+    both = pd.concat([slider.assign(instruction="a"), slider[:100].assign(instruction="b")])
+    together = condlib.fit(both.sample(frac=1, random_state=0), "mmt_deductive", n_jobs=2).estimates
+    alone = condlib.fit(slider, "mmt_deductive").estimates
+    assert together.query("instruction == 'a'").value.tolist() == alone.value.tolist()
+
+
+def test_bad_input_is_refused_by_name(two_phases):
+    data, function = two_phases, dual_source.function
+    for attempt, message in [
+        (lambda: condlib.fit(data.drop(columns="rule"), dual_source), "column 'rule'"),
+        (
+            lambda: condlib.fit(data.drop(columns="instruction"), dual_source),
+            "column 'instruction'",
+        ),
+        (lambda: condlib.fit(condlib.read_responses(data), dual_source), "keep='rule'"),
+        (
+            lambda: condlib.fit(data.assign(rule=data.rule.where(data.index > 0)), dual_source),
+            "no rule",
+        ),
+        (lambda: condlib.fit(data, condlib.model(function)), r'inputs=\["rule"\]'),
+        (lambda: condlib.fit(condlib.read_responses(data), condlib.model(function)), "inputs="),
+        (lambda: condlib.fit(data.assign(rule=5), dual_source), "not a probability"),
+        (lambda: condlib.fit(data, dual_source, "pooled"), "cannot honour"),
+        (lambda: condlib.model(function, inputs=["rul"]), "'rul'"),
+        (lambda: condlib.model(function, by={"wait": []}), "'wait'"),
+        (lambda: condlib.model("epsilon_mmt", by={"p1": []}), "sum to one"),
+        (lambda: condlib.fit(data, condlib.model("oaksford_chater", by={"b": []})), "range of b"),
+        (lambda: condlib.fit(data, "epsilon_mmt", "pooled").simulate(), "hierarchical"),
+        (lambda: condlib.leave_one_out(data, "mfa").distributions, "distribution"),
+    ]:
+        with pytest.raises(condlib.InputError, match=message):
+            attempt()
