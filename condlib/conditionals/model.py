@@ -15,6 +15,7 @@ from condlib.inference.space import FLOOR, Space
 FORMS = ("MP", "AC", "DA", "MT")
 MAX_PARAMETERS = 12
 ROUNDING = 1e-5  # by which a ratio of differences may leave the scale near an edge
+EXAMPLES = 8  # values of the inputs at which a model is tried
 CELL = 6  # in points: predictions this close count as alike when a model is explored
 
 Inputs = dict[str, np.ndarray]
@@ -107,14 +108,18 @@ class Equations(Space):
     def __init__(self, model: Model, examples: Inputs | None = None) -> None:
         """`examples` are values of the model's inputs. It cannot be tried without them."""
         super().__init__(model)
-        self.examples = examples or {}
+        distinct = list(dict.fromkeys(zip(*(examples or {}).values(), strict=True)))
+        chosen = [distinct[n * len(distinct) // EXAMPLES] for n in range(EXAMPLES * bool(distinct))]
+        self.examples = dict(
+            zip(examples or {}, map(np.array, zip(*chosen, strict=True)), strict=True)
+        )
         self.memo: dict[Any, Any] = {}  # what fitting has worked out that depends on no fold
         if model.inputs and not examples:
             return
         cube = np.random.default_rng(0).uniform(-0.1, 1.1, (self.dimensions, 2000))
         self.at(cube.clip(0, 1))  # so that a mistake shows before any fitting
         if self._has_plateaus():
-            self.concentrate(lambda theta: one_per_cell(self.predict(theta)))
+            self.concentrate(self.predict, one_per_cell)
 
     def raw(self, theta: np.ndarray, inputs: Inputs | None = None) -> np.ndarray:
         """The function's values as they come, on the 0-1 scale."""
@@ -160,10 +165,11 @@ class Equations(Space):
 
     def _has_plateaus(self) -> bool:
         """Whether a step often changes nothing, as on the flat tails of a logistic curve."""
-        d, step = self.dimensions, 0.01
-        cube = np.random.default_rng(0).uniform(0.1, 0.9, (d, 1, 500))
+        d, step, each = self.dimensions, 0.01, EXAMPLES if self.examples else 1
+        cube = np.random.default_rng(0).uniform(0.1, 0.9, (d, 1, 500)).repeat(each, axis=2)
         predictions = self.at(cube + step * np.eye(d, d + 1)[..., None])
         change = np.abs(predictions[:, :-1] - predictions[:, -1:]).max(axis=0)
+        change = change.reshape(d, 500, each).max(axis=2)  # under any of the inputs
         return bool(((change < 1e-4).mean(axis=1) > 0.05).any())
 
 

@@ -19,6 +19,8 @@ MARGIN = 1e-9  # bounds are open by this fraction, so that 0/0 on a bound is no 
 UNBOUNDED = 30  # the largest logit
 LOGISTIC_IQR = 2 * np.log(3)
 
+Outputs = Callable[[np.ndarray], np.ndarray]
+
 
 class Space:
     """Made anew for each fit, so that nothing outlives a change to a model's constants."""
@@ -91,22 +93,21 @@ class Space:
         axes = [sizes[n] / sum(sizes[n:]) for n in range(len(sizes) - 1)]
         for name in [*self.plain, *self.ranges]:
             # This undoes the stretched tails of a focus, so that effects stay normal.
-            logits = 2 * np.arcsinh(values[name]) if name in self.focus else values[name]
+            logits = 2 * np.arcsinh(values[name] / 2) if name in self.focus else values[name]
             axes.append(1 / (1 + np.exp(-logits)))
         return self.from_cube(np.reshape(axes, (self.dimensions, *u.shape[1:])))
 
-    def concentrate(self, varied: Callable[[np.ndarray], np.ndarray]) -> None:
+    def concentrate(self, outputs: Outputs, varied: Outputs) -> None:
         """Spend the cube on the part of the bounds in which the parameters make a difference.
 
-        `varied(θ)` picks one point for each distinct outcome. Each round samples around the last
-        round's picks, at many magnifications, so that wide bounds end up like narrow ones.
+        `varied` picks one of each set of alike outputs. Each round samples at many magnifications,
+        and closes in on those picks. Then the scales are set so that the outputs change evenly.
         """
-        rng, samples = np.random.default_rng(0), 20_000
+        rng, samples = np.random.default_rng(0), 10_000
         ends = {name: self.model.free[name] for name in self.plain}
         widest = max((high - low for low, high in ends.values()), default=1)
         size = np.exp(rng.uniform(np.log(min(widest, 1) / 100), np.log(widest), samples))
-        self.focus = {}
-        for name, (low, high) in ends.items():
+        for name, (low, high) in ends.items():  # wide bounds mostly stand for "anywhere near 0"
             inset = np.minimum(size, (high - low) / 2)
             centre = np.clip(0, low + inset, high - inset)
             self.focus[name] = (
@@ -116,12 +117,29 @@ class Space:
         for last in [False] * 11 + [True]:
             theta = self._within_ranges(rng.random((self.dimensions, samples)))
             theta = theta[:, self._inside(theta)] if self.condition else theta
-            picked = self.named(theta[:, varied(theta)])
+            picked = self.named(theta[:, varied(outputs(theta))])
             for name, (low, high) in ends.items():
                 lower, centre, upper = np.quantile(picked[name], [0.25, 0.5, 0.75])
                 odds = (upper - low) / (lower - low) * (high - lower) / (high - upper)
-                zoom = 1 if last else 10 ** rng.uniform(-2, 1, samples)
-                self.focus[name] = centre, np.minimum(1, zoom * np.log(odds) / LOGISTIC_IQR)
+                self.focus[name] = centre, min(1, np.log(odds) / LOGISTIC_IQR)
+            for name, (centre, scale) in self.focus.items():
+                zoom = 1 if last else 10 ** rng.uniform(-1.5, 1.5, samples)
+                self.focus[name] = centre, np.minimum(1, scale * zoom)
+        for name in 2 * list(ends):
+            self.focus[name] = self.focus[name][0], self._evenest_scale(name, outputs)
+
+    def _evenest_scale(self, name: str, outputs: Outputs) -> float:
+        """The scale with the greatest mean log slope. The widest, if nothing changes."""
+        scales, axis = (
+            2 ** -np.arange(0, 50, 0.5),
+            len(self.model.sum_to_one[1:]) + self.plain.index(name),
+        )
+        cube = np.random.default_rng(0).uniform(0.02, 0.97, (self.dimensions, 1, 1, 160))
+        cube = np.tile(cube, (1, 2, len(scales), 1))
+        cube[axis, 1] += 0.01
+        self.focus[name] = self.focus[name][0], scales[:, None]
+        slopes = np.abs(np.diff(outputs(self.from_cube(cube)), axis=1))
+        return scales[np.log(slopes + 1e-6).mean(axis=(0, 1, 3)).argmax()]
 
     def _stretch(self, name: str, x: np.ndarray, centre: Any = None, scale: Any = 1) -> np.ndarray:
         """Linear, or logit(θ) = logit(centre) + 2 scale sinh(logit(x) / 2) within the bounds."""

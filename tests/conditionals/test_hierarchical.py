@@ -276,3 +276,15 @@ def test_bad_input_is_refused_by_name(two_phases):
     ]:
         with pytest.raises(condlib.InputError, match=message):
             attempt()
+
+
+def test_an_input_that_switches_a_parameter_off_does_not_hide_it():
+    @condlib.model(inputs=["rule"], by={"weight": []})
+    def one_weight(rule, weight, k):
+        return dict.fromkeys(FORMS, k + rule * weight * (1 - k))
+
+    true = {"weight": 0.7, "k": 0.3}
+    data = condlib.simulate(one_weight, 30, 1, noise=5, parameters=true, inputs={"rule": [0, 1]})
+    assert condlib.fit(data, one_weight).estimates.value.tolist() == pytest.approx(
+        [0.7, 0.3], abs=0.03
+    )

@@ -147,3 +147,15 @@ def test_wide_bounds_do_not_change_a_published_fit(small):
     data = small.assign(response=small.inference.map({"MP": 80, "AC": 80, "DA": 30, "MT": 30}))
     model = condlib.model(logistic, bounds={"hit": (-20, 1000), "miss": (-1e5, 1e5)})
     assert condlib.leave_one_out(data, model, "published").scores.mae.item() < 0.1
+
+
+@pytest.mark.parametrize("protocol", ["pooled", "hierarchical"])
+def test_a_faint_parameter_beside_wide_bounds_keeps_its_whole_range(protocol):
+    def faint(a, b, idle):
+        return {"MP": expit(a), "AC": expit(a), "DA": 0.4 + 0.1 * b, "MT": 0.4 + 0.1 * b}
+
+    model = condlib.model(faint, bounds={"a": (-1000, 1000)})
+    data = condlib.simulate(model, 300, 1, noise=4, parameters={"a": 1, "b": 0.8, "idle": 0.5})
+    assert condlib.fit(data, model, protocol).estimates.value[:2].tolist() == pytest.approx(
+        [1, 0.8], abs=0.07
+    )

@@ -46,6 +46,8 @@ class Measurement:
         variance = np.maximum((gradient * direction).sum(axis=1), 1e-300)
         people = len(self._scores)
         sandwich = (self._scores @ direction.T).var(axis=0) * people**2 / max(people - 1, 1)
+        answers = fit.latent.counts.sum()  # fitting takes up some of their variation
+        sandwich *= answers / max(answers - len(fit.minimum.x), answers / 4)
         from_prior = (direction @ fit.latent.precision * direction).sum(axis=1) / variance
         free, size = (np.linalg.norm(x, axis=1) for x in (gradient @ fit.undetermined, gradient))
         identified = (free < 1e-3 * size) & (from_prior < MOST_FROM_PRIOR) & (people > 1)

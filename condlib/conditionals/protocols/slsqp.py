@@ -12,6 +12,7 @@ STEP = np.sqrt(np.finfo(float).eps)  # SciPy's own step for SLSQP's finite diffe
 PRECISION = 1e-4  # in summed error: a restart must gain more
 AS_GOOD = 0.9  # the share of the best restart's gain with which another one ties
 MARGIN = 1e-4  # of a parameter's width, kept clear of its bounds
+RETREAT = np.geomspace(1e-10, 1, 2000)
 CANDIDATES = 10_000  # random points, from which restarts are chosen
 
 Answers = tuple[tuple[int, float], ...]  # (form, response) pairs
@@ -71,6 +72,12 @@ def fit_people(
         chosen = ends[np.argmax(gain > gain.max() - PRECISION)]
         if on_ridge and gain.max() > PRECISION:
             return np.array([chosen, ends[gain >= AS_GOOD * gain.max()].mean(axis=0)])
+        # How far along a plateau the fit ended depends on the bounds, and must not reach the mean.
+        for axis in np.eye(len(first), dtype=bool) if model.focus else []:
+            path = np.where(
+                axis[:, None], first[:, None] + np.outer(chosen - first, RETREAT), chosen[:, None]
+            )
+            chosen = path[:, np.argmax(errors(path) < errors(path)[-1] + PRECISION)]
         return np.array([chosen, chosen])
 
     return [fit(answers) for answers in people]
