@@ -52,12 +52,13 @@ def _pairs(words: list[str], flag: str) -> tuple[list[str], list[tuple[str, str]
 def _value(text: str) -> object:
     """A number, True, False, None or a [list], as in Python. Anything else is text."""
     try:
-        return ast.literal_eval(text)
+        value = ast.literal_eval(text)
     except (ValueError, SyntaxError):
         return {"true": True, "false": False}.get(text, text)
+    return list(value) if isinstance(value, tuple | set) else value  # papermill makes those text
 
 
-File = Annotated[Path, typer.Argument(help="Responses: CSV, TSV, Excel, SPSS, R or CCOBRA.")]
+File = Annotated[Path, typer.Argument(help="Responses: a file, or a folder or zip of files.")]
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Name this column.")]
 ModelFile = Annotated[
     list[Path] | None, typer.Option(help="A Python file with @condlib.model functions.")
@@ -69,11 +70,19 @@ Missing = Annotated[list[str] | None, typer.Option(help="A code for no answer.")
 Group = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="Fit its groups separately.")
 ]
+Recode = Annotated[
+    list[str] | None, typer.Option(metavar="LABEL=VALUE", help="A label's number or form.")
+]
+Patterns = Annotated[
+    list[str] | None, typer.Option(metavar="PATTERN", help="Columns, with * for any text.")
+]
 Sheet = Annotated[str | None, typer.Option(help="The sheet or R object to read.")]
 Encoding = Annotated[str | None, typer.Option(help="A text file's encoding.")]
 Seed = Annotated[int, typer.Option(help="For the random baseline and any resampling.")]
 Jobs = Annotated[int, typer.Option(help="Parallel workers; -1 uses every core.")]
-READING = "scale missing participant task inference response group sheet encoding"
+READING = (
+    "scale missing recode participant task inference response group answers ignore sheet encoding"
+)
 
 
 @app.command()
@@ -90,11 +99,14 @@ def benchmark(
     model_file: ModelFile = None,
     scale: Scale = None,
     missing: Missing = None,
+    recode: Recode = None,
     participant: Column = None,
     task: Column = None,
     inference: Column = None,
     response: Column = None,
     group: Group = None,
+    answers: Patterns = None,
+    ignore: Patterns = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     seed: Seed = 0,
@@ -121,11 +133,14 @@ def fit(
     model_file: ModelFile = None,
     scale: Scale = None,
     missing: Missing = None,
+    recode: Recode = None,
     participant: Column = None,
     task: Column = None,
     inference: Column = None,
     response: Column = None,
     group: Group = None,
+    answers: Patterns = None,
+    ignore: Patterns = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     seed: Seed = 0,

@@ -8,6 +8,10 @@ from typing import Any
 class CondlibError(Exception):
     """A short message that names the cause and the remedy."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What Jupyter shows. The library's frames would only bury the message."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class InputError(CondlibError, ValueError):
     """A file, table, model or setting that cannot be used as it is."""

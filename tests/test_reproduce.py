@@ -133,3 +133,11 @@ def test_the_own_data_notebook_reads_a_relative_path(command, inputs):
     words = ["-p", "data_path", "my study.csv", "-p", "scale", "[1, 7]", "-p", "models", "mfa"]
     assert command("reproduce", "your_data", *words) is None
     assert set(pd.read_csv("results/figures/your_data/scores.csv").model) == {"dual_process", "mfa"}
+
+
+def test_a_list_with_commas_reaches_a_notebook_as_a_list(command, small):
+    small.assign(response=small.response.mask(small.index < 2, [98, 99] * 36)).to_csv("study.csv")
+    words = ["-p", "data_path", "study.csv", "-p", "missing", "98,99", "-p", "models", "mfa"]
+    assert command("reproduce", "your_data", *words) is None
+    (saved,) = Path("results").rglob("predictions.csv")
+    assert not pd.read_csv(saved).response.isin([98, 99]).any()

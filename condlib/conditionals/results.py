@@ -57,7 +57,7 @@ class Outcome:
         extra: dict[str, pd.DataFrame],
     ) -> None:
         origin = self.study.origin
-        files = [*filter(None, [origin.get("file")]), *map(describe_file, inputs)]
+        files = [*origin.get("files", []), *map(describe_file, inputs)]
         settings = {"protocol": self.protocol.name, "protocol_settings": asdict(self.protocol)}
         record = {
             "kind": self.kind,

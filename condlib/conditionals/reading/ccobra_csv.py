@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from condlib.conditionals.reading.report import Report, listing
-from condlib.conditionals.reading.vocabulary import NO_ANSWER, number, recode
+from condlib.conditionals.reading.report import Reading, listing, option
+from condlib.conditionals.reading.values import numbers_in
+from condlib.conditionals.reading.vocabulary import COLUMNS, NO_ANSWER, key, recode
 from condlib.conditionals.study import GROUP, TASK, present
 from condlib.errors import InputError
 
@@ -26,7 +27,9 @@ def write_layout(table: pd.DataFrame, path: Path) -> None:
         f"if;{task}:p;{task}:q/{MINOR_PREMISES[form].format(task)}"
         for task, form in zip(tasks, table["inference"], strict=True)
     ]
-    own = table.drop(columns="response").rename(columns={"task": "content"})
+    own = table[present(table, [*GROUP, "participant", *TASK, "inference"])].rename(
+        columns={"task": "content"}
+    )
     layout = pd.DataFrame(
         {
             "id": people.ngroup() + 1,
@@ -56,37 +59,42 @@ def is_ccobra(cells: pd.DataFrame) -> bool:
     return CCOBRA_COLUMNS.issubset(cells.columns) and cells.columns.is_unique
 
 
-def is_written_here(cells: pd.DataFrame) -> bool:
-    ours = is_ccobra(cells) and {"participant", "content", "inference"}.issubset(cells.columns)
-    return ours and bool((cells["choices"] == "0|100").all())
-
-
-def from_layout(cells: pd.DataFrame, has_forms: bool, report: Report) -> pd.DataFrame:
-    """The cells with the conditional as the task, and with a column of forms."""
-    report.findings.append("Layout: CCOBRA")
-    if is_written_here(cells):
+def from_layout(cells: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """CCOBRA's cells with the conditional as the task, and with a column of forms."""
+    if not is_ccobra(cells):
+        return cells
+    reading.findings.append("Layout: CCOBRA")
+    chosen = "response" in reading.named or reading.numbers
+    reading.named = {"task": ["task"], "response": ["response"]} | reading.named
+    if {"participant", "content", "inference"} <= set(cells) and (
+        cells["choices"] == "0|100"
+    ).all():
+        reading.scale = reading.scale or (0, 100)  # written by condlib
         own = cells.drop(columns=list(CCOBRA_COLUMNS - {"response"}))
         labels = present(own, [*GROUP, "participant", "content", *TASK])
         bare = {name: recode(recode(own[name]), lambda s: s.removeprefix("'")) for name in labels}
         return own.assign(**bare).rename(columns={"content": "task"})
 
-    answers = recode(cells["response"])
-    if not any(pd.notna(number(answer)) for answer in answers.cat.categories):
-        found = listing(answers.cat.categories, 3)
-        problem = f"this CCOBRA file holds choices ({found}), and the models predict ratings."
-        raise report.refusal(f"{problem} Recode the responses as numbers.")
+    if not chosen and numbers_in(cells["response"], reading)[1].all():
+        problem = f"this CCOBRA file holds choices ({listing(cells['response'].unique(), 3)})."
+        raise reading.refusal(
+            f"{problem} Name a column of ratings with {option('response', 'COLUMN')}."
+        )
+    has_forms = "inference" in reading.named or any(
+        key(n) in COLUMNS["inference"][0].split() for n in cells
+    )
     premises = recode(cells["task"])
     forms = recode(premises, lambda task: _argument(task)[1])
     if not has_forms and (unknown := forms == "").any():
         row = unknown.idxmax()
-        raise report.refusal(
+        raise reading.refusal(
             f"the task {listing([premises.loc[row]])!r} is not a conditional with a minor premise, "
-            "such as if;A;B/not;B. Delete such rows, or name a column of forms with --inference.",
+            f"such as if;A;B/not;B. Delete such rows, or pass {option('inference', 'COLUMN')}.",
             row,
         )
     derived = {"task": recode(premises, lambda task: _argument(task)[0])}
     derived |= {} if has_forms else {"inference": forms}
-    report.changes.append(f"Derived the {' and '.join(derived)} from CCOBRA's premises")
+    reading.changes.append(f"Derived the {' and '.join(derived)} from CCOBRA's premises")
     return cells.assign(**derived)
 
 

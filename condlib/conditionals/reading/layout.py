@@ -1,211 +1,201 @@
 """From a table of cells, long or wide, to a long table with a column for each role."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from math import isnan
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
-from condlib.conditionals.reading.checks import MAX_ANSWERS
-from condlib.conditionals.reading.report import Report, listing
-from condlib.conditionals.reading.vocabulary import (
-    COLUMNS,
-    NO_ANSWER,
-    REQUIRED,
-    form_of,
-    key,
-    number,
-    recode,
-    task_and_form,
-    text,
+from condlib.conditionals.reading.grid import Grid, answer_columns, named_like_answers
+from condlib.conditionals.reading.report import Reading, listing, option
+from condlib.conditionals.reading.roles import (
+    NAMEABLE,
+    Roles,
+    add_usual_roles,
+    check_unique,
+    filled,
+    form_columns,
+    labelled,
+    named_column,
+    only,
+    usual,
 )
-
-AFEX_TYPES = {"prological", "counterlogical", "neutral", "original", "reversed"}
-NOT_A_RATING = re.compile(
-    r"(?:^|[\W_])(?:rt|time|timer|latency|click|submit|conf|confidence|order)(?:$|[\W_])", re.I
-)
-STATISTIC = re.compile(r"(?:grand|sub)?totals?|sum|mean|average|median|mittelwert|summe|gesamt")
-# Qualtrics exports a response's status either as text or as its code.
-TRIAL_RUNS = {
-    "status": {"survey preview", "survey test", "spam", "1", "2", "8"},
-    "distributionchannel": {"preview", "test"},
-}
+from condlib.conditionals.reading.tools import FILE, matches
+from condlib.conditionals.reading.values import by_labels, forms_in, numbers_in
+from condlib.conditionals.reading.vocabulary import REQUIRED, STATISTIC, key, recode, text
+from condlib.conditionals.study import COLUMNS as STUDY_COLUMNS
+from condlib.conditionals.study import MAX_ANSWERS
 
 
-def long_table(
-    cells: pd.DataFrame, named: Mapping[str, Sequence[str]], keep: Sequence[str], report: Report
-) -> pd.DataFrame:
-    """One row per answer, under its row number. `named` holds the user's columns for each role."""
-    wide = _wide_columns(cells, named)
-    roles = _roles(cells, named, bool(wide), report)
-    roles |= {n: [_column(cells, n, "keep", report)] for n in keep if n not in [*COLUMNS]}
-    answers = list(wide) or roles["response"]
-    used = [*(name for names in roles.values() for name in names), *wide]
-    if twice := [name for name in cells.columns[cells.columns.duplicated()] if name in used]:
-        raise report.refusal(f"two columns are named {twice[0]!r}. Rename or delete one.")
-    _describe(cells, roles, list(wide), report)
-
-    value_labels = cells.attrs.get("value_labels", {})
-    cells = _without_trial_runs(cells, report)
-    cells = _without_margins(cells, roles, answers, report)
-    report.check_size(len(cells) * len(answers), 5 * MAX_ANSWERS, "answer cells")
-    long = pd.DataFrame(index=cells.index)
-    for role, names in roles.items():
-        # An answer keeps its number, even where SPSS has a label for it.
-        labels = {} if role == "response" else value_labels
-        parts = [cells[n].replace(labels[n]) if n in labels else cells[n] for n in names]
-        long[role] = parts[0] if len(parts) == 1 else _joined(parts)
-    if not wide:
-        return long.assign(column=answers[0])
-
-    rows = len(long)
-    long = long.iloc[np.repeat(np.arange(rows), len(wide))]
-    tasks, forms = zip(*wide.values(), strict=True)
-    if "task" not in long:
-        long["task"] = [task or "conditional" for task in tasks] * rows
-    elif any(tasks):
-        suffixes = pd.Series([task or "-" for task in tasks] * rows, index=long.index)
-        long["task"] = _joined([long["task"], suffixes])
-    responses = cells[answers].to_numpy().ravel()
-    return long.assign(inference=list(forms) * rows, response=responses, column=answers * rows)
+def has_answers(cells: pd.DataFrame, reading: Reading) -> bool:
+    """Whether a file in a folder could hold answers, as a list of stimuli does not."""
+    answers = [*reading.named.get("response", []), *usual(cells, "response")]
+    answers += [name for name in cells if matches(r".*\.(response|keys|rating)", name)]
+    long = set(answers) & set(cells) and form_columns(cells, reading)
+    return bool(long) or len(named_like_answers(cells, reading)) > 1
 
 
-def _joined(columns: list[pd.Series]) -> list[str]:
-    """One label from several columns, blank where any of them is."""
-    rows = zip(*(recode(column).tolist() for column in columns), strict=True)
-    return [" / ".join(row) if all(row) else "" for row in rows]
+def long_table(cells: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """One row per answer, under its row number. `column` says where each answer stood."""
+    if cells.empty:
+        raise reading.refusal("it is empty, or has no answers. Check that this is the right file.")
+    cells = _without_ignored(cells, reading)
+    roles = {
+        role: [named_column(cells, n, role, reading) for n in reading.named[role]]
+        for role in NAMEABLE
+        if role in reading.named
+    }
+    roles |= {
+        n: [named_column(cells, n, "keep", reading)]
+        for n in reading.named.get("keep", [])
+        if n not in STUDY_COLUMNS
+    }
+    long = "answers" not in reading.named and (
+        roles.keys() & {"inference", "response"}
+        or (usual(cells, "inference") and usual(cells, "response"))
+    )
+    named = {} if long else named_like_answers(cells, reading)
+    named = named if len(named) > 1 else {}
+    check_unique(cells, list(named), reading)
+    if named:
+        cells = _without_margins(cells, list(named), None, reading)
+        grid = answer_columns(named, cells, reading)
+    else:
+        cells, grid = _answer_rows(cells, roles, reading), {}
+    cells = add_usual_roles(cells, roles, grid, reading)
+    _describe(cells, roles, named, list(grid), reading)
+
+    answers = list(grid) or roles.pop("response")
+    reading.check_size(len(cells) * len(answers), 5 * MAX_ANSWERS, "answer cells")
+    table = pd.DataFrame(
+        {
+            role: _joined([labelled(cells[n], reading) for n in names])
+            for role, names in roles.items()
+        }
+    )
+    table = table.iloc[np.arange(len(cells)).repeat(len(answers))]
+
+    def tiled(values: Sequence[str]) -> pd.Series:
+        return (
+            recode(pd.Series(values))
+            .iloc[np.tile(np.arange(len(values)), len(cells))]
+            .set_axis(table.index)
+        )
+
+    if grid:
+        tasks, forms = zip(*grid.values(), strict=True)
+        parts = [table["task"]] if "task" in table else []
+        parts += [tiled([task or ("-" if parts else "conditional") for task in tasks])] * (
+            any(tasks) or not parts
+        )
+        table = table.assign(task=_joined(parts), inference=tiled(forms))
+    responses = np.column_stack([by_labels(cells[name], reading) for name in answers]).ravel()
+    return table.assign(response=responses, column=tiled(answers))
 
 
-def candidates(cells: pd.DataFrame, role: str) -> list[str]:
-    tiers = ([name for name in cells if key(name) in tier.split()] for tier in COLUMNS[role])
-    return list(dict.fromkeys(next(filter(None, tiers), [])))
-
-
-def _wide_columns(
-    cells: pd.DataFrame, named: Mapping[str, Sequence[str]]
-) -> dict[str, tuple[str, str]]:
-    """The task and form of each column that holds answers. A long table has none."""
-    if all(role in named or candidates(cells, role) for role in ("inference", "response")):
-        return {}
-    taken = {name for names in named.values() for name in names}
-    split = {name: task_and_form(name) for name in cells if name not in taken}
-    wide = {name: parts for name, parts in split.items() if parts}
-    wide = {name: parts for name, parts in wide.items() if not NOT_A_RATING.search(parts[0])}
-    # Beside tasks with several forms, a lone "mt_id" or "AC score" is something else.
-    forms = Counter(task.casefold() for task, _ in wide.values())
-    if max(forms.values(), default=0) > 1:
-        wide = {name: parts for name, parts in wide.items() if forms[parts[0].casefold()] > 1}
-    return wide if len(wide) > 1 and not {"inference", "response"} & set(named) else {}
-
-
-def _roles(
-    cells: pd.DataFrame, named: Mapping[str, Sequence[str]], wide: bool, report: Report
-) -> dict[str, list[str]]:
-    """The columns that play each role: those the user named, or else those with a usual name."""
-    roles = {role: [_column(cells, n, role, report) for n in named[role]] for role in named}
-    taken = {name for role in roles if role != "group" for name in roles[role]}
-    needed = ["participant"] if wide else REQUIRED
-    optional = ["task"] * wide + [
-        "experiment",
-        "instruction",
-        "group",
-        "conditional_type",
-        "condition",
-    ]
-    for role in (role for role in needed + optional if role not in named):
-        found = [name for name in candidates(cells, role) if name not in taken]
-        if role in optional:
-            found = [name for name in found if any(map(text, cells[[name]].to_numpy().flat))]
-        if len(found) > 1:
-            option = f"Choose with --{role}." if role in [*needed, "task", "group"] else ""
-            problem = f"{' and '.join(map(repr, found))} could each be the {role} column."
-            raise report.refusal(f"{problem} {option or 'Rename one.'}")
-        if found:
-            roles[role] = found
-        elif role in needed:
-            headers = " Wide files need headers such as fleas_MP." * (role == "inference")
-            raise report.refusal(
-                f"there is no {role} column among: {listing(filter(None, cells.columns), 20)}. "
-                f"Add one, or name it with --{role} COLUMN.{headers}"
+def _without_ignored(cells: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    for pattern in reading.named.get("ignore", []):
+        if not (names := [n for n in cells if n == pattern or fnmatchcase(n, pattern)]):
+            raise reading.refusal(
+                f"{option('ignore', pattern)} matches none of: {listing(cells, 20)}."
             )
-    # "type" could mean anything, so it counts only beside afex's "content" or with afex's values.
-    types = [name for name in cells if key(name) == "type" and name not in taken]
-    if len(types) == 1 and "conditional_type" not in roles and types != roles.get("group"):
-        values = set(map(key, cells[types[0]].unique())) - {""}
-        beside_content = list(map(key, roles.get("task", []))) == ["content"]
-        if values and not any(map(form_of, values)) and (beside_content or values <= AFEX_TYPES):
-            roles["conditional_type"] = types
-    grouping = roles.get("experiment", []) + roles.get("instruction", [])
-    roles["group"] = [name for name in roles.get("group", []) if name not in grouping]
-    return {role: names for role, names in roles.items() if names}
+        reading.left_out_names(names, "as you asked")
+        cells = cells.drop(columns=names)
+    return cells
 
 
-def _column(cells: pd.DataFrame, name: str, role: str, report: Report) -> str:
-    matches = {name} if name in cells else {other for other in cells if key(other) == key(name)}
-    if len(matches) != 1:
-        columns = listing(filter(None, cells.columns), 20)
-        raise report.refusal(f"--{role} names {name!r}, which is not among the columns: {columns}.")
-    return matches.pop()
+def _answer_rows(cells: pd.DataFrame, roles: Roles, reading: Reading) -> pd.DataFrame:
+    """Find a long table's forms and answers, and leave out the rows that are about neither."""
+    if "inference" not in roles:
+        roles["inference"] = only(form_columns(cells, reading), "inference", cells, reading)
+    check_unique(cells, roles["inference"], reading)
+    if reading.tool.screens:
+        shown = (
+            recode(cells[roles["inference"][0]])
+            .map(lambda label: key(label) not in ("", "none", "null", "na"))
+            .to_numpy(bool)
+        )
+        reading.left_out(cells.index[~shown], "a screen without a form, such as instructions")
+        cells = cells[shown]
+    if "response" not in roles:
+        found = filled(cells, usual(cells, "response")) or filled(
+            cells, [n for n in cells if matches(reading.tool.response, n)]
+        )
+        if len(found) > 1 and reading.tool.screens:  # a key that only moves on holds no answer
+            found = [n for n in found if recode(cells[n]).nunique() > 1] or found
+        roles["response"] = only(found or usual(cells, "response"), "response", cells, reading)
+        if "trial_type" in cells and recode(cells["trial_type"]).str.contains("button-resp").any():
+            reading.unsure_of_codes = "they are the positions of buttons"
+        elif key(roles["response"][0]) == "score":
+            reading.unsure_of_codes = "a score may mark right and wrong"
+    check_unique(cells, roles["response"], reading)
+    return _without_margins(cells, roles["response"], roles["inference"][0], reading)
+
+
+def _joined(columns: list[pd.Series]) -> pd.Series:
+    """One label from several columns, blank where any of them is."""
+    if len(columns) == 1:
+        return columns[0]
+    rows = zip(*columns, strict=True)
+    return recode(
+        pd.Series([" / ".join(row) if all(row) else "" for row in rows], columns[0].index)
+    )
 
 
 def _describe(
-    cells: pd.DataFrame, roles: dict[str, list[str]], wide: list[str], report: Report
+    cells: pd.DataFrame, roles: Roles, judged: Grid, answers: list[str], reading: Reading
 ) -> None:
-    uses = [r if names == [r] else f"{r} from {' + '.join(names)}" for r, names in roles.items()]
-    uses += [f"{len(wide)} columns of answers ({listing(wide, 4)})"] * bool(wide)
+    uses = [
+        r if names == [r] else f"{r} from {' + '.join(names)}"
+        for r, names in (({r: roles[r] for r in REQUIRED if r in roles}) | roles).items()
+    ]
+    uses += [f"{len(answers)} columns of answers ({listing(answers, 500)})"] * bool(answers)
     lines = [f"Columns used: {', '.join(uses)}"]
-    used = {*wide, *(name for names in roles.values() for name in names)}
+    used = {*judged, FILE, *(name for names in roles.values() for name in names)}
     if ignored := [name or "(unnamed)" for name in cells if name not in used]:
         # A condition must not get lost among a survey tool's many columns.
         ignored.sort(key=lambda name: not re.search("cond|group|bedingung", name, re.I))
-        lines.append(f"Columns ignored (--group COLUMN splits by one): {listing(ignored, 40)}")
-    report.findings += lines
-    if wide or any(names != [role] for role, names in roles.items()):
-        report.changes += lines
-
-
-def _without_trial_runs(cells: pd.DataFrame, report: Report) -> pd.DataFrame:
-    keys = list(map(key, cells.columns))
-    if not {"responseid", "startdate"} & set(keys):
-        return cells
-    trial = np.zeros(len(cells), bool)
-    for name in TRIAL_RUNS.keys() & keys:
-        status = recode(cells.iloc[:, keys.index(name)], lambda cell: text(cell).casefold())
-        trial |= status.isin(TRIAL_RUNS[name]).to_numpy()
-    report.left_out(cells.index[trial], "marked by Qualtrics as preview, test or spam")
-    return cells[~trial]
+        lines.append(
+            f"Columns ignored ({option('group', 'COLUMN')} splits by one): {listing(ignored, 500)}"
+        )
+    reading.findings += lines
+    if answers or any(names != [role] for role, names in roles.items()):
+        reading.changes += lines
 
 
 def _without_margins(
-    cells: pd.DataFrame, roles: dict[str, list[str]], answers: list[str], report: Report
+    cells: pd.DataFrame, answers: list[str], form: str | None, reading: Reading
 ) -> pd.DataFrame:
     """Leave out question texts under the header, and totals under the answers."""
+    top = cells[answers][:500]
 
-    def is_header(row: pd.Series) -> bool:
-        labels = [text(row[name]) for name in answers]
-        if "inference" in roles and form_of(text(row[roles["inference"][0]])):
-            return False
-        wordy = [label.casefold() not in NO_ANSWER for label in labels]
-        return any(wordy) and all(isnan(number(label)) for label in labels)
+    def is_header(at: int) -> object:
+        """Its answers are words that nobody gave, and it names no form."""
+        values, wordy = numbers_in(top.iloc[at], reading)
+        below = set(map(text, top[2:].to_numpy().flat))
+        named = form and forms_in(cells[form][at : at + 1], reading).iloc[0]
+        return (
+            wordy.any()
+            and np.isnan(values).all()
+            and not named
+            and not below & set(map(text, top.iloc[at][wordy]))
+        )
 
-    def is_total(row: pd.Series) -> bool:
-        if "inference" in roles:
-            return not any(text(row[roles[role][0]]) for role in ("task", "inference"))
-        label = text(row[roles["participant"][0]]) or text(row.iloc[0])
-        return bool(STATISTIC.fullmatch(key(label)))
-
-    start, stop = 0, len(cells)
-    while start < min(2, stop) and is_header(cells.iloc[start]):
+    start, stop, ids = 0, len(cells), [*usual(cells, "participant"), *cells.columns[:1]]
+    while start < min(2, stop - 1) and is_header(start):
         start += 1
-    # SD and N could be initials, so they count only below a row that is plainly a statistic.
     for at in range(stop - 1, max(start, stop - 6), -1):
         row = cells.iloc[at]
-        if is_total(row):
+        label = key(next(filter(None, map(text, row[ids])), ""))
+        if (
+            not any(map(text, row[[form, *usual(cells, "task")]]))
+            if form
+            else STATISTIC.fullmatch(label)
+        ):
             stop = at
-        elif key(row[roles["participant"][0]]) not in {"sd", "se", "n", "min", "max"}:
+        elif label not in {"sd", "se", "n", "min", "max"}:  # initials, unless below a statistic
             break
-    report.left_out(cells.index[:start], "further header, such as question texts")
-    report.left_out(cells.index[stop:], "totals or notes below the answers")
+    reading.left_out(cells.index[:start], "further header, such as question texts")
+    reading.left_out(cells.index[stop:], "totals or notes below the answers")
     return cells.iloc[start:stop]

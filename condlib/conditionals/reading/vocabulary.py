@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -40,16 +40,23 @@ FORM_PATTERNS = {
 }
 _ANY_FORM = "|".join(f"(?P<{form}>{pattern})" for form, pattern in FORM_PATTERNS.items())
 _FORM_WORD = re.compile(rf"(?<![^\W\d_])(?:{_ANY_FORM})(?![^\W\d_])", re.IGNORECASE)
-_NUMBER = re.compile(r"'?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?%?", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"'?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?%?(?: ?[-–=:(] ?[^\W\d]\D*)?", re.IGNORECASE
+)
 # Zero-width characters, the typographic minus, and the full-width letters of East Asian keyboards.
 _LOOKALIKES = {0xFEFF: "", 0x200B: "", 0x2212: "-"} | {0xFEE0 + c: chr(c) for c in range(33, 127)}
 
 NO_ANSWER = {"", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "none"}
 NO_ANSWER |= {"missing", "k.a.", "#n/a", "#nv", "#null!", "\\n"}
+YES_NO = dict.fromkeys(["yes", "y", "true", "ja", "wahr"], 1)
+YES_NO |= dict.fromkeys(["no", "n", "false", "nein", "falsch"], 0)
+STATISTIC = re.compile(r"(?:grand|sub)?totals?|sum|mean|avg|average|median|mittelwert|summe|gesamt")
 
 
 def text(cell: Any) -> str:
     """A cell as it looks on screen: Excel's 7.0 is "7", and invisible differences are gone."""
+    if type(cell) is str and cell.isascii() and cell.replace(".", "").isalnum():
+        return cell  # most are
     if isinstance(cell, float | np.floating):
         return "" if np.isnan(cell) else str(cell).removesuffix(".0")
     if cell is None or cell is pd.NA or cell is pd.NaT:
@@ -68,8 +75,10 @@ def form_of(label: str) -> str:
     return str(forms.pop()) if len(forms) == 1 and not key(_FORM_WORD.sub("", label)) else ""
 
 
-def task_and_form(header: str) -> tuple[str, str] | None:
+def task_and_form(header: str, own: Mapping[str, str] = {}) -> tuple[str, str] | None:
     """Split a wide header such as fleas_MP, MP.fleas or fleasMP. A bare MP has the task ""."""
+    for label, form in own.items():  # the user's own names for the forms
+        header = re.sub(rf"(?<![^\W_]){re.escape(label)}(?![^\W_])", form, header, flags=re.I)
     if form := form_of(header):
         return "", form
     header = re.sub(r"(?<=[a-zß-ÿ])(?=(?:MP|AC|DA|MT)(?![A-Za-z]))", "_", header)
@@ -85,7 +94,7 @@ def task_and_form(header: str) -> tuple[str, str] | None:
 
 
 def number(label: str) -> float:
-    """The number in "97.5", "97,5" or "97.5 %", or else NaN."""
+    """The number in "97.5", "97,5", "97.5 %" or "100 (certain)", or else NaN."""
     match = _NUMBER.fullmatch(label)
     return float(match[1].replace(",", ".")) if match else np.nan
 

@@ -14,7 +14,7 @@ from condlib.conditionals.crossval import Result, leave_one_out
 from condlib.conditionals.fit import Fit, fit
 from condlib.conditionals.protocols import choose_protocol
 from condlib.conditionals.reading import as_study, read_responses
-from condlib.conditionals.reading.report import show
+from condlib.conditionals.reading.report import ON_COMMAND_LINE, show
 from condlib.conditionals.theories import MODELS
 from condlib.errors import InputError, check_choice
 from condlib.inference.model import Model
@@ -66,7 +66,12 @@ def fit_file(
 
 def _read(file: Path, reading: Options, models: Sequence[str | Model]) -> pd.DataFrame:
     keep = [name for model in models if isinstance(model, Model) for name in model.columns]
-    return read_responses(file, keep=keep, **reading)
+    pairs = dict(pair.rpartition("=")[::2] for pair in reading["recode"] or [])
+    language = ON_COMMAND_LINE.set(True)
+    try:
+        return read_responses(file, keep=keep, **{**reading, "recode": pairs or None})
+    finally:
+        ON_COMMAND_LINE.reset(language)
 
 
 def with_own_models(

@@ -1,15 +1,8 @@
-from pathlib import Path
-
 import pandas as pd
 import pytest
 
 from condlib.conditionals.reading import read_responses
 from condlib.errors import InputError
-
-
-@pytest.fixture
-def inputs():
-    return Path(__file__).parent / "inputs"
 
 
 @pytest.fixture
@@ -54,3 +47,17 @@ def refusal():
         return str(caught.value)
 
     return message
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """A table's answers by person and by task, whatever those are called."""
+
+    def describe(table):
+        answers = table.assign(
+            answer=table.inference + table.response.astype(float).round(6).astype(str)
+        )
+        keys = ["participant"], ["task", *{"condition"} & set(table)]
+        return [sorted(answers.groupby(key).answer.apply(sorted)) for key in keys]
+
+    return describe

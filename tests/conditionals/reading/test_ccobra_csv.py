@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from condlib.conditionals.reading import check_responses, read_responses, write_ccobra
+from condlib.conditionals.reading import checked, read_responses, write_ccobra
 from condlib.errors import InputError
 
 HEADER = "id,sequence,task,choices,response,response_type,domain"
@@ -65,8 +65,8 @@ def test_round_trip(rows, tmp_path_factory):
 
 def test_a_written_file_loaded_with_pandas_passes_the_check(study, tmp_path):
     write_ccobra(study, tmp_path / "out.csv")
-    checked = check_responses(pd.read_csv(tmp_path / "out.csv"))
-    pd.testing.assert_frame_equal(checked, study, check_like=True)
+    table = checked(pd.read_csv(tmp_path / "out.csv"))
+    pd.testing.assert_frame_equal(table, study, check_like=True)
 
 
 def test_nothing_is_overwritten(study, saved):
@@ -104,3 +104,10 @@ def test_a_column_of_forms_is_used(saved):
 def test_other_ccobra_files_are_refused(saved, refusal):
     assert "row 3: the task 'iff;A;B/A'" in refusal(saved(foreign(["if;A;B/A", "iff;A;B/A"])))
     assert "holds choices (not;B)" in refusal(saved(foreign(["if;A;B/A"], "not;B")))
+
+
+def test_a_rating_in_another_column_is_read(saved):
+    cells = pd.read_csv(saved(foreign(["if;A;B/A", "if;A;B/B"], "not;B"))).assign(
+        likely=[90, 60] * 2
+    )
+    assert read_responses(cells, response="likely").response.tolist() == [90, 60] * 2

@@ -7,7 +7,7 @@ import pyreadstat
 import pytest
 import rdata
 
-from condlib.conditionals.reading import checks, files, read_responses
+from condlib.conditionals.reading import formats, read_responses, tidying
 from condlib.errors import InputError
 
 SAME = sorted((Path(__file__).parent / "inputs" / "same").iterdir())
@@ -26,11 +26,11 @@ def test_the_same_study_however_it_was_saved(path, summary_of_study):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("proportions.csv", ["0.135 to 1", "--scale LOW HIGH"]),
-        ("seven-point.csv", ["2 to 7", "--scale LOW HIGH"]),
-        ("missing-code.csv", ["row 19", "--missing 999"]),
+        ("proportions.csv", ["0.135 to 1", "scale=(LOW, HIGH)"]),
+        ("seven-point.csv", ["2 to 7", "scale=(LOW, HIGH)"]),
+        ("missing-code.csv", ["row 19", "missing=[999]"]),
         ("unknown-form.csv", ["row 7", "'MQ'", "MP, AC, DA, MT"]),
-        ("no-response.csv", ["no response", "instruction, task, inference", "--response"]),
+        ("no-response.csv", ["no response", "instruction, task, inference", "response=COLUMN"]),
         ("one-participant.csv", ["at least two participants"]),
     ],
 )
@@ -79,7 +79,8 @@ def test_rows_that_hold_no_answers_are_listed(lines, saved, summary_of_study):
     summary = summary_of_study(saved("\n".join(content)))
     assert "(row 6): blank" in summary
     assert "(row 7): the header again" in summary
-    assert "(rows 8, 102): nothing but" in summary
+    assert "(row 8): a note" in summary
+    assert "(row 102): nothing but 'N = 12'" in summary
     assert "(row 101): totals" in summary
 
 
@@ -119,10 +120,10 @@ def test_the_sheet_with_the_answers_is_found_or_asked_for(
     with pd.ExcelWriter(path, engine="openpyxl") as book:
         pd.DataFrame({"id": ["s01"], "age": [23]}).to_excel(book, sheet_name="People")
         study.to_excel(book, sheet_name="Long", startrow=3, startcol=2, index=False)
-    assert "Other sheets, not read: People" in summary_of_study(path)
+    assert "Left out 1 sheet (People)" in summary_of_study(path)
     with pd.ExcelWriter(path, engine="openpyxl", mode="a") as book:
         wide.to_excel(book, sheet_name="Wide", index=False)
-    assert "Long, Wide. Choose one with --sheet" in refusal(path)
+    assert "Long, Wide. Choose one with sheet=" in refusal(path)
     assert "sheet 'Wide'" in summary_of_study(path, sheet="Wide")
     assert "sheet 'Long', row 5" in refusal(path, sheet="Long", scale=(0, 90))
     assert "People, Long, Wide" in refusal(path, sheet="Answers")
@@ -134,7 +135,7 @@ def test_percent_cells_are_not_read_as_small_answers(tmp_path, refusal):
         book.active.append(row)
     book.active["B2"].number_format = "0.0%"
     book.save(path)
-    assert "formatted as percentages take --scale 0 1" in refusal(path)
+    assert "formatted as percentages take scale=(0, 1)" in refusal(path)
     assert read_responses(path, scale=(0, 1)).to_numpy().tolist() == [
         ["7", "conditional", "MP", 97.5],
         ["7", "conditional", "AC", 50],
@@ -168,8 +169,8 @@ def test_r_files_with_factors(study, tmp_path, summary_of_study, refusal):
     ("name", "content", "words"),
     [
         ("a.csv", b"", "empty"),
-        ("a.csv", b"id,task,form,rating\n", "no table"),
-        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) + bytes(9), "--encoding"),
+        ("a.csv", b"id,task,form,rating\n", "no answers"),
+        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) + bytes(9), "encoding=NAME"),
         ("a.xlsx", b"PK\x03\x04 cut off", "cannot be read"),
         ("a.sav", b"$FL2 cut off", "cannot be read"),
         ("a.rds", b"not R", "cannot be read"),
@@ -181,9 +182,10 @@ def test_files_that_hold_no_table(name, content, words, saved, refusal):
     assert words in message
 
 
-def test_paths_that_are_no_file(tmp_path, refusal):
-    assert "no such file" in refusal(tmp_path / "absent.csv")
-    assert "no such file" in refusal(tmp_path)
+def test_paths_that_are_no_file(tmp_path, refusal, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert f"no such file or folder: {tmp_path / 'absent.csv'}" in refusal("absent.csv")
+    assert "no table" in refusal(tmp_path)
 
 
 @pytest.mark.parametrize("path", SAME, ids=lambda path: path.name)
@@ -205,9 +207,9 @@ def test_damage_gives_a_valid_table_or_a_refusal(path, saved):
 @pytest.mark.parametrize(
     ("module", "limit", "words"),
     [
-        (files, "MAX_ROWS", "97 rows"),
-        (checks, "MAX_ANSWERS", "96 answers"),
-        (checks, "MAX_PARTICIPANTS", "12 participants"),
+        (formats, "MAX_ROWS", "97 rows"),
+        (tidying, "MAX_ANSWERS", "96 answers"),
+        (tidying, "MAX_PARTICIPANTS", "12 participants"),
     ],
 )
 def test_size_limits(module, limit, words, inputs, monkeypatch, refusal):

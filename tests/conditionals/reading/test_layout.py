@@ -49,7 +49,8 @@ def test_a_row_per_task_with_bare_forms(study, summary_of_study):
 def test_times_and_lookalikes_are_not_answers(wide, summary_of_study):
     extra = {"Flöhe_MP_RT": 3.2, "Flöhe_AC_RT": 4.1, "mt_id": 17, "wave": "a"}
     summary = summary_of_study(wide.assign(**extra))
-    assert "splits by one): Flöhe_MP_RT, Flöhe_AC_RT, mt_id, wave" in summary
+    assert all(part in summary for part in ["(Flöhe_MP_RT, Flöhe_AC_RT)", "(mt_id)", "one): wave"])
+    assert "Nothing was left out" not in summary
 
 
 @pytest.mark.parametrize(("real", "preview"), [("IP Address", "Survey Preview"), (0, 1)])
@@ -78,7 +79,7 @@ def test_options_name_any_column(study, saved, summary_of_study, refusal):
     path = saved("A title\n" + study.rename(columns=names).to_csv(index=False))
     assert "who, instruction, story, kind, Slider 1" in refusal(path)
     assert "response from Slider 1" in summary_of_study(path, **names)
-    assert "--task names 'tale'" in refusal(path, **names | {"task": "tale"})
+    assert "the task column 'tale'" in refusal(path, **names | {"task": "tale"})
 
 
 def test_groups_from_several_columns(study):
