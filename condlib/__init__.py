@@ -1,5 +1,6 @@
 """Models of conditional reasoning and concept learning, and the tools to compare them."""
 
+from condlib.conditionals.analyses.comparison import gather
 from condlib.conditionals.crossval import Result, leave_one_out
 from condlib.conditionals.datasets import load_singmann_klauer
 from condlib.conditionals.fit import Fit, fit
@@ -8,6 +9,7 @@ from condlib.conditionals.protocols import Adaptive, Hierarchical, Pooled, Publi
 from condlib.conditionals.reading import read_responses, write_ccobra
 from condlib.conditionals.tools.ccobra_model import as_ccobra
 from condlib.conditionals.tools.simulation import simulate
+from condlib.conditionals.tools.views import plot_answers, plot_scores, reading_options
 from condlib.errors import InputError
 from condlib.inference.model import Model
 
@@ -22,10 +24,14 @@ __all__ = [
     "Result",
     "as_ccobra",
     "fit",
+    "gather",
     "leave_one_out",
     "load_singmann_klauer",
     "model",
+    "plot_answers",
+    "plot_scores",
     "read_responses",
+    "reading_options",
     "simulate",
     "write_ccobra",
 ]

@@ -13,14 +13,14 @@ from condlib.publish import reproduce
 
 FIGURE = """
 import pandas as pd
-from matplotlib.figure import Figure
+from condlib.publish.style import Sheet
 from condlib.publish import chapter
 chapter.begin()
-chapter.answer(f"The size is {size}.")
+chapter.answer(f"The size is {size}.", f"It has size {size}.")
 numbers = pd.DataFrame({"name": ["<script>"], "size": [size]})
-chapter.figure(Figure(figsize=(1, 1)), "dot", numbers, "A dot.", 'A "dot"')
+chapter.figure(Sheet(1), "dot", numbers, "A dot.", 'A "dot"')
 chapter.table(numbers, "Sizes.")
-chapter.say(chapter.plain("<img src=x> $5 or $6 [a](b)"))
+chapter.say("<img src=x> $5 or $6 [a](b)")
 chapter.reproduction({"Size": (1, size)}, "Sizes.")
 """
 FAILING = """
@@ -60,10 +60,10 @@ def test_a_full_run_is_repeatable_and_a_failed_one_changes_nothing(toys, command
 
     page = Path("results/paper/index.html").read_text(encoding="utf-8")
     assert (
-        page.index("The size is 3.") < page.index("<td>2.00</td>") < page.index("1. About 01_dot")
+        page.index("It has size 3.") < page.index("<td>2.00</td>") < page.index("1. About 01_dot")
     )
     assert all(part in page for part in ["<math", "<figcaption>", "<details>", "was not run here"])
-    assert "alt='A \"dot\"'" in page
+    assert "alt='A \"dot\"'" in page or 'alt="A &#34;dot&#34;"' in page
     assert not any(part in page for part in ["<script", "<img src=x", 'href="b"', 'src="http'])
 
     assert command("reproduce", "-p", "size", 3) is None
@@ -74,6 +74,15 @@ def test_a_full_run_is_repeatable_and_a_failed_one_changes_nothing(toys, command
     )
     assert "Set CONDLIB_DATA" in command("reproduce", "remote")
     assert contents(".") == first
+
+
+@pytest.mark.parametrize("edited", ["figures/dot.csv", "notebooks/01_dot.ipynb"])
+def test_a_users_edit_is_never_replaced(toys, command, edited):
+    assert command("reproduce", "dot") is None
+    Path("results", edited).write_text("mine")
+    before = contents(".")
+    assert "would be overwritten" in command("reproduce", "dot", "-p", "size", 2)
+    assert contents(".") == before
 
 
 def test_the_users_kernels_and_stray_modules_are_ignored(toys, command, monkeypatch):
@@ -132,12 +141,13 @@ def test_the_own_data_notebook_reads_a_relative_path(command, inputs):
     Path("my study.csv").write_bytes((inputs / "refused/seven-point.csv").read_bytes())
     words = ["-p", "data_path", "my study.csv", "-p", "scale", "[1, 7]", "-p", "models", "mfa"]
     assert command("reproduce", "your_data", *words) is None
-    assert set(pd.read_csv("results/figures/your_data/scores.csv").model) == {"dual_process", "mfa"}
+    (saved,) = Path("results/figures/your_data").glob("my study-*/comparison/scores.csv")
+    assert set(pd.read_csv(saved).model) == {"mfa"}
 
 
 def test_a_list_with_commas_reaches_a_notebook_as_a_list(command, small):
     small.assign(response=small.response.mask(small.index < 2, [98, 99] * 36)).to_csv("study.csv")
     words = ["-p", "data_path", "study.csv", "-p", "missing", "98,99", "-p", "models", "mfa"]
     assert command("reproduce", "your_data", *words) is None
-    (saved,) = Path("results").rglob("predictions.csv")
+    (saved,) = Path("results").rglob("comparison/predictions.csv")
     assert not pd.read_csv(saved).response.isin([98, 99]).any()

@@ -30,6 +30,12 @@ def library_growth(
     return table[(peak >= least) | table.true_rule].reset_index(drop=True)
 
 
+def finders(growth: pd.DataFrame) -> pd.Series:
+    """The share of learners who hold the true rule at the end, by curriculum."""
+    last = growth[growth.true_rule & (growth.phase == 2) & (growth.step == growth.step.max())]
+    return last.groupby("curriculum").share.max().reindex(list(CURRICULA), fill_value=0)
+
+
 def accuracy(answers: pd.DataFrame, learners: Mapping[str, Learner]) -> pd.DataFrame:
     """Percent correct by curriculum and phase: people's mean and spread, and learners' means."""
     correct = answers.answer == answers.set_index(FEATURES).index.map(_TRUTH)

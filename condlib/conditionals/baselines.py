@@ -22,6 +22,13 @@ def mfa(study: Study, seed: int) -> Forecast:
     return Forecast(per_answer(study, losses.centre))
 
 
+def own_median(study: Study, seed: int) -> Forecast:
+    """The person's median answer to that form on their other tasks or, with none, the others'."""
+    own = fold_losses(study.person, study.fold, study.form, study.response)
+    known, medians = (x[study.fold, study.form] for x in (own.trained, own.centre))
+    return Forecast(np.where(known, medians, mfa(study, seed).prediction))
+
+
 def accept_all(study: Study, seed: int) -> Forecast:
     return Forecast(np.full((2, len(study.form)), 100.0))
 
@@ -42,14 +49,17 @@ def random(study: Study, seed: int) -> Forecast:
     return Forecast(np.tile(np.concatenate(guesses).astype(float), (2, 1)))
 
 
-FORECASTS = {baseline.__name__: baseline for baseline in (mfa, accept_all, logic, random)}
+FORECASTS = {
+    baseline.__name__: baseline for baseline in (own_median, mfa, accept_all, logic, random)
+}
 OWN_BASELINE = {name: p.baseline for name, p in PROTOCOLS.items() if hasattr(p, "baseline")}
 BASELINES = [*OWN_BASELINE.values(), *FORECASTS]
 
 
 def default_models(protocol: str) -> list[str]:
     own = [OWN_BASELINE[protocol]] if protocol in OWN_BASELINE else []
-    return [*PAPER_MODELS, *own, *FORECASTS]
+    plain = [name for name in FORECASTS if name != "own_median" or protocol == "adaptive"]
+    return [*PAPER_MODELS, *own, *plain]
 
 
 def resolve(models: Models) -> dict[str, Equations | None]:

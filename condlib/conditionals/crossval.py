@@ -21,8 +21,6 @@ from condlib.inference.parallel import check_jobs
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LOG_ENDS = ["log_score_low", "log_score_high"]
-
 
 def leave_one_out(
     data: pd.DataFrame | Study,
@@ -108,7 +106,7 @@ class Result(Outcome):
         """Each participant's mean absolute error, and their log score where there is one."""
         tables = []
         for column, name in enumerate(self.forecasts):
-            for group, score in self._scores:
+            for group, score in self.by_group:
                 own = {k: score[k].people[:, column] for k in ("mae", "log_score") if k in score}
                 people = group.keys(group.person, ["participant"]).to_dict("series")
                 tables.append(self._labelled(group_table(group, people | own), name, "participant"))
@@ -118,12 +116,12 @@ class Result(Outcome):
     def scores(self) -> pd.DataFrame:
         """The mean of those errors, `mae`, with a 95% interval from `low` to `high`, and more."""
         tables = []
-        for group, score in self._scores:
+        for group, score in self.by_group:
             columns = _named(["mae", "low", "high"], np.clip(score["mae"].interval(), 0, 100))
-            columns["rmse"] = np.sqrt(score["mse"].people.mean(axis=0))
-            if "log_score" in score:
-                ends = np.maximum(score["log_score"].interval(), 0)
-                columns |= _named(["log_score", *LOG_ENDS], ends)
+            for name in list(score)[1:]:
+                columns |= _named(
+                    [name, f"{name}_low", f"{name}_high"], np.maximum(score[name].interval(), 0)
+                )
             table = group_table(group, columns | {"participants": len(score["mae"].people)})
             tables.append(self._labelled(table, list(self.forecasts), "mae"))
         return pd.concat(tables, ignore_index=True)
@@ -133,13 +131,13 @@ class Result(Outcome):
         """Each model's score minus each other's, with the 95% interval of the paired difference."""
         names, tables = np.array(list(self.forecasts)), []
         one, other = np.nonzero(names[:, None] != names)
-        for group, score in self._scores:
+        for group, score in self.by_group:
             columns = _named(
                 ["difference", "low", "high"], score["mae"].minus(one, other).interval()
             )
-            if "log_score" in score:
-                ends = score["log_score"].minus(one, other).interval()
-                columns |= _named(["log_score_difference", *LOG_ENDS], ends)
+            for name in list(score)[1:]:
+                ends = score[name].minus(one, other).interval()
+                columns |= _named([f"{name}_{end}" for end in ("difference", "low", "high")], ends)
             table = group_table(group, {"versus": names[other]} | columns)
             tables.append(self._labelled(table, names[one], "versus"))
         return pd.concat(tables, ignore_index=True)
@@ -181,21 +179,28 @@ class Result(Outcome):
         return [name for name, made in self.forecasts.items() if not made.converged]
 
     @cached_property
-    def _scores(self) -> list[tuple[Study, dict[str, Score]]]:
+    def by_group(self) -> list[tuple[Study, dict[str, Score]]]:
+        """Each group's scored answers, and the makings of each kind of score."""
         chosen = self.predicted.predictable
         scored = self.predicted.subset(chosen)
         predictions = np.array([made.prediction for made in self.forecasts.values()])[..., chosen]
         error = np.abs(predictions - scored.response)
-        losses = {"mae": error, "mse": error**2}
+        losses = {"mae": error, "rmse": error**2}
         given = np.concatenate([g.scale.index(g.response) for g in self.predicted.groups])[chosen]
         for row, made in enumerate(self.forecasts.values()):
             if made.probabilities is not None:
                 chance = made.probabilities[:, np.flatnonzero(chosen), given]
                 losses.setdefault("log_score", np.nan * error)[row] = -np.log(chance)
-        return [
-            (group, {k: Score.of(group, v[..., scored.group == n]) for k, v in losses.items()})
-            for n, group in enumerate(scored.groups)
-        ]
+        pulls = np.array([(made.pull * chosen)[chosen] for made in self.forecasts.values()])
+        found = []
+        for n, group in enumerate(scored.groups):
+            own = scored.group == n
+            scores = {
+                name: Score.of(group, loss[..., own], pulls[:, own] * (name == "mae"))
+                for name, loss in losses.items()
+            }
+            found.append((group, scores | {"rmse": scores["rmse"].root()}))
+        return found
 
     def _saved(self) -> tuple[dict[str, pd.DataFrame], dict[str, "Figure"], dict[str, Any]]:
         names = ["scores", "predictions", "parameters", "differences"]

@@ -19,7 +19,7 @@ def load_singmann_klauer(
         keep &= data["experiment"] == int(experiment)
     if instruction != "all":
         keep &= data["instruction"] == instruction
-    return seal(data[keep].reset_index(drop=True))
+    return seal(data[keep].reset_index(drop=True), dataset="singmann_klauer")
 
 
 def load_conditionals() -> pd.DataFrame:

@@ -62,7 +62,8 @@ class Outcome:
         record = {
             "kind": self.kind,
             "inputs": files,
-            "study": {"answers": len(self.study.answers), "sha256": self.study.checksum},
+            "study": {"answers": len(self.study.answers), "sha256": self.study.checksum}
+            | {key: origin[key] for key in origin.keys() & {"dataset"}},
             "settings": settings
             | {"models": list(self.models), "seed": self.seed}
             | origin.get("options", {}),
@@ -70,6 +71,13 @@ class Outcome:
         }
         tables, figures, more = self._saved()
         save_results(Path(folder).expanduser(), tables | extra, figures, record | more)
+
+    @property
+    def folder_name(self) -> str:
+        """A name for its folder that no other study shares: the data file's, and a checksum."""
+        files = self.study.origin.get("files", [])
+        stem = Path(files[0]["file"]).stem if len(files) == 1 else "study"
+        return f"{stem}-{self.study.checksum[:8]}"
 
     def _saved(self) -> tuple[dict[str, pd.DataFrame], dict[str, "Figure"], dict[str, Any]]:
         """Tables and figures by file name, and further entries for the record."""
@@ -100,6 +108,7 @@ class Outcome:
     def _shown(self) -> tuple[str, pd.DataFrame]:
         scores = self.scores.drop(columns="protocol")
         empty = [name for name in present(scores, GROUP) if (scores[name] == "all").all()]
+        empty += present(scores, ["rmse_low", "rmse_high"])
         changed = asdict(self.protocol).items() - asdict(type(self.protocol)()).items()
         settings = "".join(f", {name}={value}" for name, value in sorted(changed))
         return f"{self.kind}, {self.protocol.name} protocol{settings}", scores.drop(columns=empty)
@@ -114,7 +123,7 @@ class Outcome:
         table = scores.to_html(index=False, border=0, na_rep="", formatters=_digits(scores))
         table = table.replace(">", f"><caption>{escape(title)}</caption>", 1)
         notes = "".join(f"<p>{escape(note)}</p>" for note in self._notes())
-        return f'<div class="table tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
 
     def _labelled(self, table: pd.DataFrame, model: Any, before: str) -> pd.DataFrame:
         """The table with the columns `protocol` and `model` in front of another."""

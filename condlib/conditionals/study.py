@@ -55,6 +55,12 @@ def check_size(participants: int, answers_each: float) -> None:
         )
 
 
+def kinds_of_task(frame: pd.DataFrame) -> list[str]:
+    """The columns of the group, the condition, and the conditional's type or else its name."""
+    kind = "conditional_type" if "conditional_type" in frame else "task"
+    return present(frame, [*GROUP, kind, "condition"])
+
+
 def checksum(table: pd.DataFrame) -> str:
     rows = pd.util.hash_pandas_object(table, index=False).to_numpy()
     return hashlib.sha256(repr(list(table)).encode() + rows.tobytes()).hexdigest()
@@ -109,6 +115,11 @@ class Study:
         part = Study(self.answers[chosen], self.keep)
         part.points = self.points
         return part
+
+    @property
+    def is_the_papers(self) -> bool:
+        """Whether these are whole groups of the data that the paper fitted."""
+        return self.origin.get("dataset") == "singmann_klauer"
 
     @property
     def checksum(self) -> str:

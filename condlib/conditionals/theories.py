@@ -99,6 +99,31 @@ def epsilon_mmt(p1: P, p2: P, p3: P, p4: P) -> Endorsements:
 
 
 MODELS: dict[str, Model] = {m.name: m for m in globals().values() if isinstance(m, Model)}
+_MENTAL = {
+    "r": "represents X and Y together",
+    "f": "adds the case of neither X nor Y",
+    "a": "thinks of an alternative: Y without X",
+    "e": "thinks of a disabler: X without Y",
+    "d": "reasons backwards, from Y to X",
+}
+_SUPPOSED = {
+    "b": "believes the conditional",
+    "c": "adds its converse, “if Y then X”",
+    "i": "adds its inverse, “if not X then not Y”",
+    "s": "proves MT by supposition",
+    "s_star": "proves DA by supposition",
+    "m": "answers by intuition (System 1)",
+}
+# What a reasoner does with each parameter's probability or, in the Bayesian models, believes.
+MEANINGS = dict.fromkeys(MODELS, _MENTAL | _SUPPOSED) | {
+    "oaksford_chater": {"a": "P(X)", "b": "P(Y)", "epsilon": "P(not Y, given X): exceptions"},
+    "epsilon_mmt": {
+        "p1": "P(neither X nor Y)",
+        "p2": "P(Y without X): alternatives",
+        "p3": "P(X without Y): disablers",
+        "p4": "P(X and Y)",
+    },
+}
 PAPER_MODELS = ["suppositional_sequential", "oaksford_chater", "epsilon_mmt", "mmt_directional"]
 VARIANTS = {
     "Mental models": ["mmt_original", "mmt_deductive", "mmt_directional"],

@@ -1,7 +1,9 @@
-"""What a notebook calls to speak: its answer, prose with live numbers, figures and tables."""
+"""What a notebook calls to speak: its answer, prose with live numbers, captions and tables.
+
+Whatever passes through here is plain text, since it may hold names from a user's file.
+"""
 
 import ast
-import base64
 import html
 import os
 import re
@@ -10,97 +12,102 @@ from pathlib import Path
 
 import pandas as pd
 from IPython import get_ipython
-from IPython.display import Markdown, display
-from matplotlib.figure import Figure
+from IPython.display import Markdown, display, update_display
 
 from condlib.errors import check_choice
-from condlib.publish.output import write_table
-from condlib.publish.style import save_figure
+from condlib.publish.labels import in_words
+from condlib.publish.record import NOTEBOOKS, save_results
+from condlib.publish.style import Sheet
 
 DOLLAR = "<span>&#36;</span>"  # which MathJax cannot pair into a formula
+_answer: list[str] = []  # where this notebook's answer stands
 
 
 def begin() -> None:
-    """Refuse a papermill parameter that the notebook does not declare."""
+    """Keep a place for the answer, and refuse a parameter that the notebook does not declare."""
     shell = get_ipython()
     cells = shell.user_ns["In"] if shell else []
     # papermill only warns of these. It injects its cell straight after the declared one.
     if len(cells) > 2 and cells[2].startswith("# Parameters\n"):
         for name in _assigned(cells[2]):
             check_choice("parameter", name, _assigned(cells[1]))
+    waiting = Markdown("> The answer appears here once the notebook has run.")
+    _answer[:] = [display(waiting, display_id=True).display_id]
 
 
-def say(text: str) -> None:
-    """Show Markdown prose. Pass any text of the user's through `plain` first."""
-    display(Markdown(text))
+def answer(text: str, finding: str = "") -> None:
+    """State the answer at the top of the notebook. The paper opens with the short findings."""
+    shown, note = Markdown(f"> **Answer.** {plain(text)}"), {"condlib": {"finding": finding}}
+    update_display(shown, display_id=_answer[0], metadata=note)
 
 
-def plain(text: object) -> str:
+def say(*sentences: str) -> None:
+    if text := " ".join(filter(None, sentences)):
+        display(Markdown(plain(text)))
+
+
+def plain(text: str) -> str:
     """Escape text so that Markdown shows it as it is: no HTML, links, emphasis or formulas."""
-    escaped = re.sub(r"[<>&\\`*_\[\]#|~\n]", lambda match: f"&#{ord(match[0])};", str(text))
+    risky = r"[<>&\\`*_\[\]#|~\n@]|:(?=//)|(?<=www)\.|^[-+]"
+    escaped = re.sub(risky, lambda found: f"&#{ord(found[0])};", text, flags=re.IGNORECASE)
     return escaped.replace("$", DOLLAR)
 
 
-def answer(headline: str, detail: str = "") -> None:
-    """State the notebook's answer. The paper's abstract collects the headlines, if any."""
-    text = " ".join(filter(None, ["> **Answer.**", headline, detail]))
-    display(Markdown(text), metadata={"condlib": {"finding": headline}})
+def figure(sheet: Sheet, name: str, numbers: pd.DataFrame | None, caption: str, alt: str) -> None:
+    """Caption a figure, and save it as PNG and PDF with the CSV of its numbers, if it has any."""
+    _save({} if numbers is None else {name: numbers}, {name: sheet})
+    if not sheet.shown:
+        display(sheet)
+    display(Markdown(f"*{plain(caption)}*"), metadata={"condlib": {"caption": caption, "alt": alt}})
 
 
-def figure(fig: Figure, name: str, numbers: pd.DataFrame | None, caption: str, alt: str) -> None:
-    """Show a figure; save it as PNG and PDF, with the CSV of its numbers (diagrams have none)."""
-    save_figure(fig, folder(), name)
-    if numbers is not None:
-        write_table(numbers, folder() / f"{name}.csv")
-    image = base64.b64encode((folder() / f"{name}.png").read_bytes()).decode()
-    display(
-        {"image/png": image, "text/plain": alt},
-        metadata={"image/png": {"alt": alt, "width": round(110 * fig.get_figwidth())}},
-        raw=True,
-    )
-    display(Markdown(f"*Figure.* {caption}"), metadata={"condlib": {"caption": caption}})
-
-
-def table(frame: pd.DataFrame, caption: str, name: str | None = None, digits: int = 2) -> None:
+def table(
+    frame: pd.DataFrame, caption: str, name: str = "", digits: int = 2, folded: bool = False
+) -> None:
     """Show a table (its index too, if that is named), and save it as `name`.csv if given."""
     if any(frame.index.names):
         frame = frame.reset_index()
     if name:
-        write_table(frame, folder() / f"{name}.csv")
-    display(_table_bundle(frame, caption, digits), raw=True)
+        _save({name: frame}, {})
+    display(_table_bundle(frame, caption, digits, folded), raw=True)
 
 
 def reproduction(values: Mapping[str, tuple[float, float]], caption: str, digits: int = 2) -> None:
-    """Show {quantity: (published, ours)}. The paper's abstract collects these rows."""
+    """Show {quantity: (published, ours)}. The paper's summary collects these rows."""
     rows = [
         [quantity, *(f"{value:z,.{digits}f}" for value in (published, ours, ours - published))]
         for quantity, (published, ours) in values.items()
     ]
     frame = pd.DataFrame(rows, columns=["Quantity", "Published", "Ours", "Difference"])
     metadata = {"condlib": {"reproduction": rows}}
-    display(_table_bundle(frame, caption, digits), metadata=metadata, raw=True)
-
-
-def _table_bundle(frame: pd.DataFrame, caption: str, digits: int) -> dict[str, str]:
-    words = frame.map(lambda cell: isinstance(cell, str) and cell[:1].isalpha()).any()
-    classes = [f"text{n}" for n, wordy in enumerate(words, start=1) if wordy]  # to align left
-    markup = frame.rename_axis(columns=[None] * frame.columns.nlevels).to_html(
-        index=False,
-        border=0,
-        classes=classes,
-        na_rep="",
-        float_format=lambda value: f"{value:z,.{digits}f}",
-    )
-    markup = markup.replace(">", f"><caption>{html.escape(caption)}</caption>", 1)
-    markup = markup.replace("$", DOLLAR)
-    return {"text/html": f'<div class="table">{markup}</div>', "text/plain": caption}
+    display(_table_bundle(frame, caption, digits, False), metadata=metadata, raw=True)
 
 
 def folder() -> Path:
     """Where figures go. It is not a notebook parameter, so that no path ends up in a notebook."""
-    path = Path(os.environ.get("CONDLIB_FIGURES", "results/figures"))
-    path.mkdir(parents=True, exist_ok=True)
-    return path
+    return Path(os.environ.get("CONDLIB_FIGURES", "results/figures"))
+
+
+def _save(tables: Mapping[str, pd.DataFrame], figures: Mapping[str, Sheet]) -> None:
+    save_results(folder(), tables, figures, NOTEBOOKS)
+
+
+def _table_bundle(frame: pd.DataFrame, caption: str, digits: int, folded: bool) -> dict[str, str]:
+    frame = frame.map(lambda cell: ["no", "yes"][cell] if isinstance(cell, bool) else cell)
+    words = frame.map(lambda cell: isinstance(cell, str) and cell[:1].isalpha()).any()
+    markup = frame.rename_axis(columns=[None] * frame.columns.nlevels).to_html(
+        index=False,
+        border=0,
+        classes=[f"text{n}" for n, wordy in enumerate(words, start=1) if wordy],  # to align left
+        na_rep="",
+        float_format=lambda value: f"{value:z,.{digits}f}",
+    )
+    title, markup = html.escape(caption), in_words(markup)
+    if folded:
+        markup = f"<details><summary>{title}</summary>{markup}</details>"
+    else:
+        markup = markup.replace(">", f"><caption>{title}</caption>", 1)
+    return {"text/html": markup.replace("$", DOLLAR), "text/plain": caption}
 
 
 def _assigned(source: str) -> list[str]:

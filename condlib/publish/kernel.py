@@ -84,8 +84,8 @@ def _without_run_details(notebook: nbformat.NotebookNode) -> nbformat.NotebookNo
     )
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
-        tags = cell.metadata.get("tags")
-        cell.metadata = nbformat.from_dict({"tags": tags} if tags else {})
+        kept = {key: cell.metadata[key] for key in ("jupyter", "tags") if cell.metadata.get(key)}
+        cell.metadata = nbformat.from_dict(kept)
         if cell.cell_type == "code":
             for warning in (output for output in cell.outputs if output.get("name") == "stderr"):
                 print(warning.text, end="", file=sys.stderr)

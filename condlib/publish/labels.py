@@ -1,5 +1,6 @@
 """What models and parameters are called in figures and prose. Users' own keep their names."""
 
+import re
 from collections.abc import Iterable
 
 LABELS = {  # model: (in a figure or table, in a sentence)
@@ -13,6 +14,7 @@ LABELS = {  # model: (in a figure or table, in a sentence)
     "dual_process": ("Dual process", "the dual-process model"),
     "histogram": ("Histogram", "the histogram"),
     "personal_median": ("Personal median", "the personal median"),
+    "own_median": ("Own median", "the person's own median"),
     "mfa": ("Group median (MFA)", "the group median"),
     "accept_all": ("Accept all", "always answering 100"),
     "logic": ("Logic", "logic"),
@@ -27,6 +29,38 @@ LABELS = {  # model: (in a figure or table, in a sentence)
     "agr_plus": ("AGR+ (exploratory)", "AGR+"),
 }
 SYMBOLS = {"epsilon": "ε", "s_star": "s*"}
+HEADINGS = {  # other columns lose their underscores
+    "mae": "Absolute error",
+    "rmse": "Root squared error",
+    "log_score": "Log score",
+    "aic": "AIC",
+    "sd": "SD",
+    "low": "From",
+    "high": "To",
+    "log_score_low": "From",
+    "log_score_high": "To",
+    "conditional_type": "Type",
+    "n_parameters": "Parameters",
+    "on_test": "Chosen on the test",
+    "nested": "Chosen without it",
+    "n_best_fit": "People fitted best",
+    "n_match": "Commonest answers matched",
+    "minutes_sd": "SD",
+    "difficulty_sd": "SD",
+}
+
+
+def in_words(markup: str) -> str:
+    """An HTML table in which our names for columns and models are written out."""
+
+    def written(cell: re.Match[str]) -> str:
+        start, name = cell.groups()
+        if name not in LABELS and start.startswith("<th"):
+            words = name.replace("_", " ")
+            return start + HEADINGS.get(name, words.capitalize() if len(name) > 2 else words)
+        return start + label(name)
+
+    return re.sub(r"(<t[dh](?: [^>]*)?>)([a-z][a-z0-9_]*)(?=</t)", written, markup)
 
 
 def label(model: str) -> str:

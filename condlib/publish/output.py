@@ -1,7 +1,7 @@
 """Writing results: tables that are safe to open, and folders that are never half written."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,20 +19,22 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 
 @contextmanager
-def staged(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield a scratch folder, whose files move into `folder` only if the block succeeds."""
+def staged(folder: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """Yield a scratch folder and a list. Only if the block succeeds do the scratch folder's files
+    move into `folder`, and are the files that were put on the list deleted.
+    """
     # Staging on the same file system makes each move atomic.
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file. Choose a folder.")
     with tempfile.TemporaryDirectory(prefix=".condlib-", dir=nearest) as name:
         scratch = Path(name).absolute()
-        yield scratch
+        stale: list[Path] = []
+        yield scratch, stale
         moves = {p: folder / p.relative_to(scratch) for p in scratch.rglob("*") if p.is_file()}
-        clashes = {p.resolve() for p in moves.values()} & {p.resolve() for p in inputs}
-        if clashes:
-            raise InputError(f"{min(clashes)} is an input. Choose another folder with --out.")
         for target in moves.values():
             target.parent.mkdir(parents=True, exist_ok=True)
         for source, target in moves.items():
             source.replace(target)
+        for path in stale:
+            path.unlink()

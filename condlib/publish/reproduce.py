@@ -1,5 +1,6 @@
 """Run the notebooks, and publish their results all at once or not at all."""
 
+import json
 import re
 import sys
 import time
@@ -15,6 +16,7 @@ from condlib.errors import DataUnavailableError, check_choice
 from condlib.publish.kernel import execute
 from condlib.publish.output import staged
 from condlib.publish.paper import write_paper
+from condlib.publish.record import NOTEBOOKS, RECORD, check_free, describe_file, write_record
 from condlib.resources import shipped
 
 AT_ONCE = 2
@@ -41,11 +43,23 @@ def reproduce(names: Sequence[str], out: Path, parameters: Mapping[str, Any]) ->
         check_choice("parameter", key, sorted(set().union(*declared.values())))
     jobs = {path: {k: v for k, v in parameters.items() if k in declared[path]} for path in chosen}
 
-    inputs = [Path(value).expanduser() for value in parameters.values() if isinstance(value, str)]
-    with staged(out, inputs) as scratch:
+    # In the checkout, the results are what version control keeps, and the notebooks their source.
+    refreshing = out.resolve() == shipped("notebooks").parent.resolve()
+    if not refreshing:
+        check_free(out / "notebooks", [path.name for path in chosen], NOTEBOOKS["kind"])
+    with staged(out) as (scratch, stale):
         _run_all(jobs, scratch, may_skip=not names)
         if not names:
             write_paper(chosen, scratch / "notebooks", scratch / "paper/index.html")
+        for folder in {path.parent for path in scratch.rglob("*") if path.is_file()}:
+            target, own = out / folder.relative_to(scratch), folder / RECORD
+            record = json.loads(own.read_bytes()) if own.exists() else NOTEBOOKS
+            if refreshing and record["kind"] == NOTEBOOKS["kind"]:
+                own.unlink(missing_ok=True)
+            else:
+                given = [describe_file(v) for v in parameters.values() if isinstance(v, str)]
+                inputs = record["inputs"] or [file for file in given if file["sha256"]]
+                stale += write_record(folder, target, {**record, "inputs": inputs})
     paper = "" if names else f" The paper is {out / 'paper/index.html'}"
     print(f"Results are in {out / 'notebooks'} and {out / 'figures'}.{paper}", file=sys.stderr)
 

@@ -29,6 +29,7 @@ COLOURS = {
     "dual_process": "#882255",
     "histogram": BLACK,
     "personal_median": PURPLE,
+    "own_median": "#AA4499",
     "mfa": BLACK,
     "accept_all": "#555555",
     "logic": "#6B6B6B",
@@ -38,7 +39,7 @@ COLOURS = {
     "rr": GREEN,
     "agr_plus": RED,
 }
-SPARE_COLOURS = ["#44AA99", "#661100", "#AA4499", "#117733", "#CC6677"]
+SPARE_COLOURS = ["#44AA99", "#661100", "#117733", "#CC6677", "#DDCC77"]
 
 SETTINGS = {
     "figure.constrained_layout.use": True,
@@ -71,11 +72,12 @@ class Sheet(Figure):
 
     def __init__(self, height: float) -> None:
         super().__init__(figsize=(WIDTH, height))
+        self.shown = False
 
     draw, savefig = styled()(Figure.draw), styled()(Figure.savefig)
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        picture = BytesIO()
+        picture, self.shown = BytesIO(), True
         self.savefig(picture, format="png", metadata={"Software": None})
         return {"image/png": picture.getvalue()}, {"image/png": {"width": round(110 * WIDTH)}}
 

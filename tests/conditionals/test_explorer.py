@@ -10,7 +10,7 @@ from condlib.publish.labels import label
 def test_sliders_move_the_picture_and_the_error(real):
     explorer = Explorer(real, "mmt_deductive")
     picture = explorer.image.value
-    for slider, value in zip(explorer.sliders.children, [1, 0.5, 0.2], strict=True):
+    for slider, value in zip(explorer.sliders, [1, 0.5, 0.2], strict=True):
         slider.value = value
     assert explorer.predictions.tolist() == pytest.approx([100, 80, 40, 50])
     assert f"{explorer.error:.2f}" in explorer.status.value
@@ -33,5 +33,5 @@ def test_the_button_snaps_to_the_best_fit(real, name):
 
 def test_it_says_when_the_sliders_leave_the_valid_region(real):
     explorer = Explorer(real, "oaksford_chater")
-    explorer.sliders.children[1].value = 0.01
+    explorer.sliders[1].value = 0.01
     assert "Outside the valid region" in explorer.status.value

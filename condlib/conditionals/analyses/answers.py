@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import bdtrik
 
 from condlib.conditionals.reading import as_study
-from condlib.conditionals.study import GROUP, present
+from condlib.conditionals.study import GROUP, kinds_of_task, present
 from condlib.errors import InputError
 from condlib.inference.intervals import UPPER, student
 
@@ -20,7 +20,7 @@ CONFLICTS = {
 def quartiles(data: pd.DataFrame) -> pd.DataFrame:
     """The quartiles of the answers to each type of conditional and form."""
     data = as_study(data).answers
-    key = present(data, [*GROUP, "conditional_type", "condition", "inference"])
+    key = [*kinds_of_task(data), "inference"]
     table = data.groupby(key)["response"].quantile([0.25, 0.5, 0.75]).unstack()
     return table.set_axis(["low", "median", "high"], axis=1).reset_index()
 

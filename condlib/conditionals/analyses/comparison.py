@@ -1,50 +1,46 @@
 """Comparing scores: across protocols, with the paper, among variants, and as a person is seen."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from condlib.conditionals.analyses import reported
-from condlib.conditionals.baselines import BASELINES, Models, cognitive
+from condlib.conditionals.baselines import Models, cognitive
 from condlib.conditionals.crossval import Result, leave_one_out
 from condlib.conditionals.model import Equations
-from condlib.conditionals.protocols import PROTOCOLS, Adaptive
+from condlib.conditionals.protocols import Adaptive
 from condlib.conditionals.reading import as_study
 from condlib.conditionals.study import GROUP, Study, present
 from condlib.conditionals.theories import PAPER_MODELS, VARIANTS
-from condlib.errors import InputError, check_choice, check_count
+from condlib.errors import check_count
 from condlib.inference.parallel import run_all
 
 FAMILY = {model: family for family, models in VARIANTS.items() for model in models}
 TIE = 0.05  # in points: scores this close count as equal
 
 
-def compare(
-    data: pd.DataFrame,
-    models: Models | None,
-    protocol: str = "both",
-    seed: int = 0,
-    n_jobs: int | None = None,
-) -> list[Result]:
-    """One result per protocol. "both" is published and pooled."""
-    check_choice("protocol", protocol, ["both", *PROTOCOLS])
-    protocols = ["published", "pooled"] if protocol == "both" else [protocol]
-    study = as_study(data)
-    return [leave_one_out(study, models, one, seed=seed, n_jobs=n_jobs) for one in protocols]
-
-
-def gather(results: list[Result], table: str) -> pd.DataFrame:
+def gather(results: Sequence[Result], table: str) -> pd.DataFrame:
     """One of the results' tables, for all of them."""
     return pd.concat([getattr(result, table) for result in results], ignore_index=True)
 
 
+def over_groups(table: pd.DataFrame, score: str = "mae", by: Sequence[str] = ()) -> pd.DataFrame:
+    """Scores or differences, averaged over the groups, as `value` with its `low` and `high`."""
+    prefix = "" if score == "mae" else f"{score}_"
+    value = table[f"{prefix}difference" if "versus" in table else score]
+    parts = pd.DataFrame({"value": value, "square": (table[f"{prefix}high"] - value) ** 2}).dropna()
+    key = present(table, [*by, "protocol", "model", "versus"])
+    cells = parts.groupby([table[name] for name in key], sort=False)
+    mean, half = cells["value"].mean(), np.sqrt(cells["square"].sum()) / cells.size()
+    return pd.DataFrame({"value": mean, "low": mean - half, "high": mean + half})
+
+
 def leaders(scores: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the best cognitive model of each group and protocol, and of those that tie."""
-    rivals = scores[~scores["model"].isin(BASELINES)]
-    rivals = rivals if len(rivals) else scores
-    best = rivals.groupby(present(scores, [*GROUP, "protocol"]))["mae"].transform("min")
-    return rivals[rivals["mae"] <= best + TIE]
+    """The rows of the lowest error of each group and protocol, and of those that tie with it."""
+    best = scores.groupby(present(scores, [*GROUP, "protocol"]))["mae"].transform("min")
+    return scores[scores["mae"] <= best + TIE]
 
 
 def beside_figure4(scores: pd.DataFrame) -> pd.DataFrame:
@@ -68,8 +64,6 @@ def beside_figure4(scores: pd.DataFrame) -> pd.DataFrame:
 def variant_ranking(scores: pd.DataFrame) -> pd.DataFrame:
     """Each variant's mean score over the groups. The lowest of its family is `chosen`."""
     variants = scores.assign(family=scores["model"].map(FAMILY)).dropna(subset="family")
-    if variants.empty:
-        raise InputError(f"models must include a variant: {', '.join(FAMILY)}.")
     means = variants.groupby(["protocol", "family", "model"], sort=False, as_index=False)[
         "mae"
     ].mean()
@@ -78,7 +72,11 @@ def variant_ranking(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def nested_selection(
-    data: pd.DataFrame, protocol: str = "pooled", blocks: int = 5, n_jobs: int | None = None
+    data: pd.DataFrame,
+    protocol: str = "pooled",
+    blocks: int = 5,
+    n_jobs: int | None = None,
+    models: Models | None = None,
 ) -> pd.DataFrame:
     """Each family's score when its variant is chosen without the people on whom it is scored.
 
@@ -86,7 +84,7 @@ def nested_selection(
     among everybody else. `on_test` is the score of the variant that is best on all the data.
     """
     check_count("blocks", blocks, least=2)
-    variants = cognitive(list(FAMILY))  # which keep each person's `published` fit for the blocks
+    variants = [model for model in cognitive(models or list(FAMILY)) if model.name in FAMILY]
     whole = leave_one_out(data, variants, protocol, n_jobs=n_jobs)
     answers, group = whole.study.answers, present(whole.errors, GROUP)
     people = whole.errors[[*group, "participant"]].drop_duplicates()

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from condlib.conditionals.analyses import reported
-from condlib.conditionals.study import GROUP, present
+from condlib.conditionals.study import kinds_of_task
 from condlib.errors import InputError
 
 EXCHANGE = {"counterlogical": "neutral", "neutral": "counterlogical"}
@@ -17,16 +17,16 @@ EFFECTS = {
 
 
 def medians(parameters: pd.DataFrame, columns: tuple[str, ...] = ("value",)) -> pd.DataFrame:
-    """Medians over the folds and tasks of each conditional type.
+    """Medians over the folds and tasks of each conditional type or, with no types, of each task.
 
     For the paper's three models, only the parameters of its Table 6 are kept.
     """
     if parameters.empty:
-        raise InputError("models must include one with parameters.")
+        raise InputError("models must include one with parameters, and baselines have none.")
     pairs = pd.MultiIndex.from_frame(parameters[["model", "parameter"]])
     in_paper = parameters["model"].isin(dict(reported.TABLE6_PARAMETERS))
     kept = parameters[~in_paper | pairs.isin(reported.TABLE6_PARAMETERS)]
-    cell = present(kept, [*GROUP, "conditional_type", "condition"])
+    cell = kinds_of_task(kept)
     table = kept.groupby([*cell, "protocol", "model", "parameter"], sort=False)[
         list(columns)
     ].median()
@@ -47,9 +47,11 @@ def beside_table6(table: pd.DataFrame) -> pd.DataFrame:
 
 def layout(table: pd.DataFrame) -> pd.DataFrame:
     """One protocol's medians, laid out as in the paper, with its printed values in brackets."""
-    printed = table["printed"].map(lambda value: "" if pd.isna(value) else f" ({value:.2f})")
+    printed = table.get("printed", table["median"] * pd.NA).map(
+        lambda value: "" if pd.isna(value) else f" ({value:.2f})"
+    )
     cells = table.assign(cell=table["median"].map("{:.2f}".format) + printed)
-    rows = present(table, [*GROUP, "conditional_type", "condition"])
+    rows = kinds_of_task(table)
     return cells.pivot_table("cell", rows, ["model", "parameter"], "first", sort=False)
 
 
@@ -76,14 +78,6 @@ def effects(table: pd.DataFrame, higher: str = "median", lower: str = "median") 
         difference = (high[higher] - low[lower]).dropna()
         contrasts.append(difference.reset_index(name="difference").assign(effect=effect))
     return pd.concat(contrasts, ignore_index=True)
-
-
-def between_people(estimates: pd.DataFrame) -> pd.DataFrame:
-    """The 10th (`low`) and 90th (`high`) percentile of people's median parameters."""
-    key = present(estimates, [*GROUP, "model", "parameter"])
-    people = estimates.groupby([*key, "held_out"], sort=False)["value"].median()
-    spread = people.groupby(key, sort=False)
-    return pd.DataFrame({"low": spread.quantile(0.1), "high": spread.quantile(0.9)}).reset_index()
 
 
 def _check_design(table: pd.DataFrame) -> None:

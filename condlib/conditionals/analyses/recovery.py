@@ -1,19 +1,21 @@
 """Whether a study of a given size recovers the model and the parameters that made it."""
 
-from itertools import cycle, islice
-
 import numpy as np
 import pandas as pd
 
 from condlib.conditionals.analyses.comparison import leaders
 from condlib.conditionals.baselines import Models, cognitive
 from condlib.conditionals.crossval import leave_one_out
-from condlib.conditionals.fit import fit
+from condlib.conditionals.fit import Fit, fit
 from condlib.conditionals.model import Equations
 from condlib.conditionals.reading import as_study
+from condlib.conditionals.study import GROUP, Study
 from condlib.conditionals.tools.simulation import simulate
 from condlib.errors import check_choice, check_count
+from condlib.inference.intervals import half_width
 from condlib.inference.parallel import run_all
+
+BATCH = 20_000  # answers. Studies are fitted together, as the groups of one table
 
 
 def recover(
@@ -28,40 +30,34 @@ def recover(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Simulate studies from each model, and compare all the models on each under `pooled`.
 
-    The studies copy the groups of `data` in turn: their tasks, their people per task (unless
-    `participants` is given), and, as noise, their error around the median. The true parameters are
-    those `fitted` to the group, or `random` ones. Returns each model's share of `wins` in each
-    study (ties are split), and each task's `true` and `recovered` parameters.
+    The studies copy the groups of `data` in turn. Their people differ as in the model's `fitted`
+    hierarchy, or share `random` parameters and have the group's error around its median as noise.
+    Returns each model's share of `wins` in each study, and each task's `true` value with the median
+    of the folds' (`recovered`).
     """
     check_choice("truth", truth, ["fitted", "random"])
     check_count("studies", studies)
-    rivals = cognitive(models)
-    groups = as_study(data).groups
-    noise = [leave_one_out(group, "mfa").scores["mae"].item() for group in groups]
-    seeds = iter(np.random.SeedSequence(seed).generate_state(studies * len(rivals)))
-    jobs = []
+    rivals, groups = cognitive(models), as_study(data).groups
+    seeds, jobs = iter(np.random.SeedSequence(seed).generate_state(studies * len(rivals))), []
     for model in rivals:
-        fits = [
-            fit(group, model, "pooled").estimates.groupby("parameter")["value"] for group in groups
+        fits = [fit(group, model if truth == "fitted" else "mfa") for group in groups]
+        made = [
+            _simulated(fits[n % len(fits)], model, participants, next(seeds))
+            for n in range(studies)
         ]
-        for study, (group, size, values) in enumerate(
-            islice(cycle(zip(groups, noise, fits, strict=True)), studies)
-        ):
-            simulated = simulate(
-                model,
-                round(len(group.folds) / len(group.tasks))
-                if participants is None
-                else participants,
-                len(group.tasks),
-                noise=size,
-                parameters=dict(iter(values)) if truth == "fitted" else None,
-                seed=next(seeds),
-            )
-            jobs.append(
-                (simulated, model, rivals, {"truth": truth, "source": model.name, "study": study})
-            )
-    wins, parameters = zip(*run_all(_one_study, jobs, "recovery", n_jobs), strict=True)
+        size = max(BATCH // len(made[0][0]), 1)
+        for first in range(0, studies, size):
+            batch = dict(enumerate(made[first : first + size], start=first))
+            jobs.append((batch, model, rivals, {"truth": truth, "source": model.name}))
+    wins, parameters = zip(*run_all(_compare, jobs, "recovery", n_jobs), strict=True)
     return pd.concat(wins, ignore_index=True), pd.concat(parameters, ignore_index=True)
+
+
+def hit_rate(wins: pd.DataFrame) -> pd.Series:
+    """The share of all studies that the true model won, as `value`, `low` and `high`."""
+    hits = wins.query("source == model")["wins"].to_numpy()
+    ends = hits.mean() + half_width(hits) * np.array([0, -1, 1])
+    return pd.Series(ends.clip(0, 1), ["value", "low", "high"])
 
 
 def confusion(wins: pd.DataFrame) -> pd.DataFrame:
@@ -78,13 +74,41 @@ def accuracy(parameters: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "parameter", "correlation", "error"])
 
 
-def _one_study(
-    data: pd.DataFrame, source: Equations, rivals: list[Equations], key: dict[str, object]
+def _simulated(
+    real: Fit, model: Equations, participants: int | None, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    result = leave_one_out(data, rivals, n_jobs=1)
-    won = result.scores["model"].isin(leaders(result.scores)["model"])
-    wins = pd.DataFrame(key | {"model": result.scores["model"], "wins": won / won.sum()})
-    recovered = fit(data, source, "pooled", n_jobs=1).estimates
-    true = data.groupby("task").first()[[f"true_{name}" for name in source.names]]
-    columns = {"parameter": recovered["parameter"], "true": true.to_numpy().T.ravel()}
-    return wins, pd.DataFrame(key | columns | {"recovered": recovered["value"]})
+    """A study, and its true parameters."""
+    if real.name == model.name:
+        return real.simulate(participants, seed=seed), real.estimates
+    tasks, noise = len(real.study.tasks), real.scores["mae"].item()
+    people = participants or round(len(real.study.folds) / tasks)
+    data = simulate(model, people, tasks, noise=noise, seed=seed)
+    true = data.groupby("task").first().filter(like="true_").rename(columns=lambda name: name[5:])
+    return data, true.melt(var_name="parameter", ignore_index=False).reset_index()
+
+
+def _compare(
+    made: dict[int, tuple[pd.DataFrame, pd.DataFrame]],
+    source: Equations,
+    rivals: list[Equations],
+    key: dict[str, str],
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    data, true = (
+        pd.concat(
+            pair[side].drop(columns=GROUP, errors="ignore").assign(group=n)
+            for n, pair in made.items()
+        )
+        for side in (0, 1)
+    )
+    result = leave_one_out(Study(data), rivals, "pooled", n_jobs=1)
+    scores = result.scores.assign(won=lambda table: table.index.isin(leaders(table).index))
+    scores["wins"] = scores["won"] / scores.groupby("group")["won"].transform("sum")
+    true = true.drop(columns=["protocol", "model"], errors="ignore").rename(
+        columns={"value": "true"}
+    )
+    folds = result.estimates.query("model == @source.name")
+    recovered = folds.groupby([*true.columns.drop("true")], as_index=False)["value"].median()
+    values = true.merge(recovered).rename(columns={"value": "recovered"})
+    tables = scores[["group", "model", "wins"]], values[["group", "parameter", "true", "recovered"]]
+    wins, parameters = (table.rename(columns={"group": "study"}).assign(**key) for table in tables)
+    return wins, parameters

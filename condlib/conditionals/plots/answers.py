@@ -3,12 +3,19 @@
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from condlib.conditionals.model import FORMS
-from condlib.conditionals.plots.common import Look, jitter, legend, line_entries, panels
-from condlib.conditionals.study import groups
+from condlib.conditionals.plots.common import (
+    MOST_DOTS,
+    PERSON,
+    Look,
+    jitter,
+    legend,
+    line_entries,
+    panels,
+)
+from condlib.conditionals.study import GROUP, groups, kinds_of_task
 from condlib.publish import style
 from condlib.publish.labels import label
 from condlib.publish.style import colours, styled
@@ -26,41 +33,52 @@ FORM_LOOKS: dict[str, Look] = {
 }
 
 
-def _by_instruction(
-    ax: Axes, values: pd.DataFrame, summary: pd.DataFrame, x: str, order: list[str], y: str
-) -> None:
-    """Single values as dots, under the summary's `y` with its line from `low` to `high`."""
-    for instruction, rows in summary.groupby("instruction"):
-        look, own = INSTRUCTIONS[str(instruction)], values.merge(rows)
-        shift = 0.05 * len(order) * (1 if instruction == "inductive" else -1)
-        at, each = (table[x].map(order.index) + shift for table in (rows, own))
-        each += jitter(len(own), 0.7 * shift)
-        ax.scatter(each, own["response"], s=4, color=look["color"], alpha=0.3, lw=0)
-        ax.vlines(at, rows["low"], rows["high"], color=look["color"])
-        ax.plot(at, rows[y], ls="-" if y == "mean" else "", mec="white", markersize=6, **look)
-    ax.set_xticks(range(len(order)), order)
-
-
 @styled()
 def answer_panels(data: pd.DataFrame, quartiles: pd.DataFrame) -> Figure:
-    """Every answer, by experiment, type of conditional, form and instruction."""
-    cells = quartiles.groupby(["experiment", "conditional_type"])
-    figure, axes = panels([f"Exp. {number}\n{kind}" for (number, kind), _ in cells], 5, 2.3)
-    for ax, (_, rows) in zip(axes, cells, strict=True):
-        _by_instruction(ax, data, rows, "inference", list(FORMS), "median")
-    axes[0].set_ylabel(ENDORSEMENT)
-    legend(figure, {name: INSTRUCTIONS[name] for name in quartiles["instruction"].unique()})
+    """Every answer, with a panel for each group and kind of task."""
+    kinds = [name for name in kinds_of_task(data) if name not in GROUP]
+    cells = {
+        "\n".join(dict.fromkeys([name, *map(str, kind)])): one
+        for name, rows in groups(quartiles)
+        for kind, one in rows.groupby(kinds)
+    }
+    figure, axes = panels(list(cells), 5, 1.9)
+    for ax, rows in zip(axes, cells.values(), strict=False):
+        own = data.merge(rows).groupby("inference").head(MOST_DOTS)
+        x, each = (table["inference"].map(FORMS.index) for table in (rows, own))
+        ax.scatter(
+            each + jitter(len(own), 0.3), own["response"], s=4, color=style.BLUE, alpha=0.3, lw=0
+        )
+        ax.vlines(x, rows["low"], rows["high"], color=style.BLACK)
+        ax.plot(x, rows["median"], "o", color=style.BLACK, mec="white", markersize=6)
+    axes[0].set_xticks(range(4), FORMS)
+    figure.supylabel(ENDORSEMENT)
+    median: Look = {"marker": "o", "linestyle": "-"}
+    legend(figure, {"Answer": PERSON | {"color": style.BLUE}, "Median and middle half": median})
     return figure
 
 
 @styled()
 def conflict_panels(people: pd.DataFrame, means: pd.DataFrame) -> Figure:
     """Valid but implausible against invalid but plausible problems, under each instruction."""
-    cells = means.groupby("experiment")
+    cells, order = means.groupby("experiment"), list(means["problem"].unique())
     figure, axes = panels([f"Exp. {number}" for number, _ in cells], 2, 2.2)
-    for ax, (_, rows) in zip(axes, cells, strict=True):
-        _by_instruction(ax, people, rows, "problem", list(rows["problem"].unique()), "mean")
-    axes[0].set(ylabel=ENDORSEMENT, xlim=(-0.4, 1.4))
+    for ax, (_, both) in zip(axes, cells, strict=True):
+        for instruction, rows in both.groupby("instruction"):
+            look, own = INSTRUCTIONS[str(instruction)], people.merge(rows)
+            shift = 0.1 if instruction == "inductive" else -0.1
+            x, each = (table["problem"].map(order.index) + shift for table in (rows, own))
+            ax.scatter(
+                each + jitter(len(own), 0.07),
+                own["response"],
+                s=5,
+                color=look["color"],
+                alpha=0.3,
+                lw=0,
+            )
+            ax.vlines(x, rows["low"], rows["high"], color=look["color"])
+            ax.plot(x, rows["mean"], mec="white", markersize=6, **look)
+    axes[0].set(ylabel=ENDORSEMENT, xlim=(-0.4, 1.4), xticks=[0, 1], xticklabels=order)
     legend(figure, {name: INSTRUCTIONS[name] for name in means["instruction"].unique()})
     return figure
 

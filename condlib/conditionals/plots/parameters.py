@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from condlib.conditionals.plots import common
 from condlib.conditionals.plots.common import Look, legend, panels, stripes
-from condlib.conditionals.study import GROUP, groups, present
+from condlib.conditionals.study import GROUP, groups, kinds_of_task, present
 from condlib.publish.labels import label, symbol
 from condlib.publish.style import BLACK, GREY, LIGHT, colours, styled
 
@@ -60,9 +60,11 @@ def parameter_panels(parameters: pd.DataFrame, people: pd.DataFrame | None) -> F
 @styled()
 def median_panels(table: pd.DataFrame, folds: pd.DataFrame | None = None) -> Figure:
     """Table 6, a panel per parameter: with each fold's value, or else the range `low` to `high`."""
-    columns = present(table, ["conditional_type", "condition"])
+    columns = [name for name in kinds_of_task(table) if name not in GROUP]
     table = _rows(table, columns)
-    order, protocols = list(table["row"].unique()), list(table["protocol"].unique())
+    order, protocols = list(table["row"].unique())[:MOST_ROWS], list(table["protocol"].unique())
+    shown = f"\nThe first {MOST_ROWS} rows" * (table["row"].nunique() > MOST_ROWS)
+    table = table[table["row"].isin(order)]
     table["y"] = common.place(table, "row", order, protocols)
     cells, colour = table.groupby(["model", "parameter"], sort=False), colours(table["model"])
     titles = [f"{label(m).replace(', ', ',' + chr(10))}\n{symbol(p)}" for (m, p), _ in cells]
@@ -86,7 +88,7 @@ def median_panels(table: pd.DataFrame, folds: pd.DataFrame | None = None) -> Fig
     if "exchanged" in table:
         entries["Paper (two rows exchanged)"] = {"marker": "|", "markersize": 9}
     legend(figure, entries)
-    figure.supxlabel("Median parameter value")
+    figure.supxlabel(f"Median parameter value{shown}")
     return figure
 
 
@@ -119,7 +121,16 @@ def recovery_panels(parameters: pd.DataFrame) -> Figure:
     figure, axes = panels([symbol(name) for (_, name), _ in cells], 5, 1.4)
     for ax, ((model, _), rows) in zip(axes, cells, strict=False):
         ax.axline((0, 0), slope=1, color=LIGHT, zorder=0)
-        ax.scatter("true", "recovered", data=rows, s=4, color=colour[model], alpha=0.5, lw=0)
+        ax.scatter(
+            "true",
+            "recovered",
+            data=rows,
+            s=4,
+            color=colour[model],
+            alpha=0.3,
+            lw=0,
+            rasterized=True,
+        )
     legend(figure, {label(m): {"marker": "o", "color": tint} for m, tint in colour.items()})
     figure.supxlabel("True value (simulated data)")
     figure.supylabel("Recovered value")
@@ -130,7 +141,7 @@ def recovery_panels(parameters: pd.DataFrame) -> Figure:
 def confusion_panels(confusion: pd.DataFrame) -> Figure:
     """How often each model won the studies that each model generated."""
     cells, models = confusion.groupby("truth", sort=False), list(confusion["source"].unique())
-    titles = [f"{str(truth).capitalize()} parameters" for truth, _ in cells]
+    titles = [f"Simulated from {truth} parameters" for truth, _ in cells]
     figure, axes = panels(titles, 2, 0.8 + 0.5 * len(models))
     for ax, (_, rows) in zip(axes, cells, strict=True):
         shares = rows.pivot(index="source", columns="model", values="wins").loc[models, models]

@@ -43,6 +43,7 @@ class Forecast:
     ranges: Callable[[], pd.DataFrame] | None = None  # per row of those: low, high, identified
     probabilities: np.ndarray | None = None  # (2, answers, points)
     converged: bool = True
+    pull: np.ndarray | float = 0.0  # per answer: see `scoring.pull`
 
 
 def joined(groups: list[Forecast]) -> Forecast:

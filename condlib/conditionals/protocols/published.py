@@ -1,6 +1,6 @@
 """θ = mean over people of argmin Σ_forms |answer − prediction(θ)|: each person is fitted alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, pairwise
 from typing import ClassVar
@@ -16,6 +16,7 @@ from condlib.conditionals.protocols.base import (
     parameter_table,
 )
 from condlib.conditionals.protocols.slsqp import Answers, fit_people
+from condlib.conditionals.scoring import pull
 from condlib.conditionals.solver.losses import sample_losses
 from condlib.conditionals.solver.ranges import parameter_ranges
 from condlib.conditionals.study import Study
@@ -64,7 +65,7 @@ class Published:
         ).estimate(partial(parameter_table, group.folds, model, best))
 
     def hold_out(self, models: list[Equations], study: Study, n_jobs: int | None) -> Forecasts:
-        return {
+        made = {
             model.name: fold_forecast(
                 model,
                 study,
@@ -73,6 +74,7 @@ class Published:
             )
             for model in models
         }
+        return {name: replace(one, pull=pull(study, one.prediction)) for name, one in made.items()}
 
     def _own_fits(self, model: Equations, study: Study, n_jobs: int | None) -> np.ndarray:
         """`fit_people` for each fold's own answers, (2, parameters, folds). Copies run once."""
