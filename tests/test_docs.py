@@ -42,3 +42,14 @@ def test_the_examples_run(page, command, inputs, monkeypatch, no_data):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_shows_what_its_example_prints(capsys):
+    page = (ROOT / "README.md").read_text(encoding="utf-8")
+    code, shown = re.search(r"```python\n(.*?)```\s+```text\n(.*?)```", page, re.DOTALL).groups()
+    exec(code, {})
+    number = r"-?\d+\.\d+"
+    printed, shown = (
+        [*map(float, re.findall(number, t))] for t in (capsys.readouterr().out, shown)
+    )
+    assert printed == pytest.approx(shown, abs=0.021)

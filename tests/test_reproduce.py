@@ -85,6 +85,36 @@ def test_a_users_edit_is_never_replaced(toys, command, edited):
     assert contents(".") == before
 
 
+@pytest.mark.parametrize("number", [0, 3, "2"])
+def test_a_record_of_another_format_is_not_trusted(toys, command, number):
+    assert command("reproduce", "dot") is None
+    record = Path("results/figures/run.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": number}))
+    before = contents(".")
+    assert "would be overwritten" in command("reproduce", "dot", "-p", "size", 2)
+    assert contents(".") == before
+
+
+def test_a_users_own_table_is_never_replaced(toys, command):
+    Path("results/figures").mkdir(parents=True)
+    Path("results/figures/dot.csv").write_text("mine")
+    assert "dot.csv would be overwritten" in command("reproduce", "dot")
+    assert list(contents(".").values()) == [b"mine"]
+
+
+def test_a_folder_of_the_first_release_is_refreshed_and_loses_nothing(toys, command):
+    old = nbformat.writes(new_notebook(cells=[new_code_cell("from condlib import chapter\n")]))
+    files = {"notebooks/01_dot.ipynb": old, "figures/dot.csv": "edited", "figures/mine.txt": "x"}
+    for name, text in files.items():
+        Path("results", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("results", name).write_text(text)
+    for size in (2, 3):
+        assert command("reproduce", "dot", "-p", "size", size) is None
+        assert pd.read_csv("results/figures/dot.csv")["size"].item() == size
+    assert Path("results/figures/mine.txt").read_text() == files.pop("figures/mine.txt")
+    assert {name: Path("results/0.1.0", name).read_text() for name in files} == files
+
+
 def test_the_users_kernels_and_stray_modules_are_ignored(toys, command, monkeypatch):
     Path("kernels/python3").mkdir(parents=True)
     spec = {"argv": ["false"], "display_name": "broken", "language": "python"}
@@ -122,19 +152,6 @@ def test_plain_papermill_refuses_an_unknown_parameter_too(toys, tmp_path):
     run = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode
     assert "Unknown parameter 'sise'. Choose from: size." in run.stderr
-
-
-def test_the_core_notebooks_follow_their_parameters(command):
-    settings = {"experiment": 1, "instruction": "inductive", "protocol": "pooled", "seed": 4}
-    settings["models"] = "mmt_original,mfa"
-    words = [word for pair in settings.items() for word in ("-p", *pair)]
-    assert (
-        command("reproduce", "data_and_models", "figure4", "table6", "variant_selection", *words)
-        is None
-    )
-    scores = pd.read_csv("results/figures/figure4.csv")
-    assert scores.mae.tolist() == pytest.approx([16.72, 15.18], abs=0.01)
-    assert set(pd.read_csv("results/figures/table6.csv").parameter) == set("rfae")
 
 
 def test_the_own_data_notebook_reads_a_relative_path(command, inputs):

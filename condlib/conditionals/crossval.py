@@ -167,12 +167,13 @@ class Result(Outcome):
 
         The default is the score that the protocol fits.
         """
+        from condlib.conditionals.plots.common import marked
         from condlib.conditionals.plots.scores import score_panels
 
         known = present(self.scores, ["mae", "log_score"])
         score = score or known[-1 if self.protocol.name == "hierarchical" else 0]
         check_choice("score", score, known)
-        return score_panels(self.scores, self.errors, score=score)
+        return marked(score_panels(self.scores, self.errors, score=score), self.study)
 
     @property
     def unconverged(self) -> list[str]:

@@ -187,13 +187,15 @@ class Fit(Outcome):
             "str"
         )
         points = {group.scale.points for group in self.study.groups}
-        data.attrs = {"scale_confirmed": True, "points": points.pop() if len(points) == 1 else None}
+        data.attrs = {"scale_confirmed": True, "simulated": True}
+        data.attrs["points"] = points.pop() if len(points) == 1 else None
         return seal(data)
 
     def plot(self) -> "Figure":
         """Observed against predicted answers, for each task and form."""
         from condlib.conditionals.analyses.answers import observed
         from condlib.conditionals.plots.answers import observed_panels
+        from condlib.conditionals.plots.common import marked
 
         table, average = (
             self.predictions,
@@ -203,13 +205,14 @@ class Fit(Outcome):
             pairs = zip(self.per_group, self.study.groups, strict=True)
             means = [one.probabilities @ group.scale.values for one, group in pairs]
             table, average = table.assign(prediction=np.concatenate(means)), "mean"
-        return observed_panels(observed(table, average), average)
+        return marked(observed_panels(observed(table, average), average), self.study)
 
     def plot_parameters(self) -> "Figure":
         """Each parameter with its interval, over people's own values where there are any."""
+        from condlib.conditionals.plots.common import marked
         from condlib.conditionals.plots.parameters import parameter_panels
 
-        return parameter_panels(self.parameters, self._individuals_if_any)
+        return marked(parameter_panels(self.parameters, self._individuals_if_any), self.study)
 
     @cached_property
     def _individuals_if_any(self) -> pd.DataFrame | None:

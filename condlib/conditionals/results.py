@@ -63,6 +63,7 @@ class Outcome:
             "kind": self.kind,
             "inputs": files,
             "study": {"answers": len(self.study.answers), "sha256": self.study.checksum}
+            | {"simulated": self.study.simulated}
             | {key: origin[key] for key in origin.keys() & {"dataset"}},
             "settings": settings
             | {"models": list(self.models), "seed": self.seed}

@@ -87,6 +87,7 @@ class Study:
     def __init__(self, table: pd.DataFrame, keep: Iterable[str] = ()) -> None:
         """`keep` names the further columns that models need."""
         self.origin, self.points = table.attrs.get("seal", {}), table.attrs.get("points")
+        self.simulated = table.attrs.get("simulated", False)
         self.keep = [name for name in dict.fromkeys(keep) if name not in COLUMNS]
         table = pd.DataFrame({name: table[name] for name in present(table, COLUMNS) + self.keep})
         table = table.astype({"response": float})
@@ -113,7 +114,7 @@ class Study:
         if chosen.all():
             return self
         part = Study(self.answers[chosen], self.keep)
-        part.points = self.points
+        part.points, part.simulated = self.points, self.simulated
         return part
 
     @property

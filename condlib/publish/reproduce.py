@@ -45,7 +45,8 @@ def reproduce(names: Sequence[str], out: Path, parameters: Mapping[str, Any]) ->
 
     # In the checkout, the results are what version control keeps, and the notebooks their source.
     refreshing = out.resolve() == shipped("notebooks").parent.resolve()
-    if not refreshing:
+    unrecorded = not refreshing and _holds_first_release(out)
+    if not refreshing and not unrecorded:
         check_free(out / "notebooks", [path.name for path in chosen], NOTEBOOKS["kind"])
     with staged(out) as (scratch, stale):
         _run_all(jobs, scratch, may_skip=not names)
@@ -57,11 +58,29 @@ def reproduce(names: Sequence[str], out: Path, parameters: Mapping[str, Any]) ->
             if refreshing and record["kind"] == NOTEBOOKS["kind"]:
                 own.unlink(missing_ok=True)
             else:
+                if unrecorded and record["kind"] == NOTEBOOKS["kind"]:
+                    _set_aside(folder, target, out / "0.1.0" / target.relative_to(out))
                 given = [describe_file(v) for v in parameters.values() if isinstance(v, str)]
                 inputs = record["inputs"] or [file for file in given if file["sha256"]]
                 stale += write_record(folder, target, {**record, "inputs": inputs})
     paper = "" if names else f" The paper is {out / 'paper/index.html'}"
+    paper += f" Files of 0.1.0 that were in the way are in {out / '0.1.0'}." * unrecorded
     print(f"Results are in {out / 'notebooks'} and {out / 'figures'}.{paper}", file=sys.stderr)
+
+
+def _holds_first_release(out: Path) -> bool:
+    """0.1.0 left no record. Its notebooks are known by an import that only they have."""
+    found = out.glob("notebooks/[0-9][0-9]_*.ipynb")
+    return any(b'"from condlib import chapter' in path.read_bytes() for path in found)
+
+
+def _set_aside(new: Path, folder: Path, archive: Path) -> None:
+    """Without checksums, a result cannot be told from an edit. So what is in the way is moved."""
+    recorded = check_free(folder, [], NOTEBOOKS["kind"])
+    for name in {path.name for path in new.iterdir()} - {RECORD, *recorded}:
+        if (folder / name).is_file() and not (archive / name).exists():
+            archive.mkdir(parents=True, exist_ok=True)
+            (folder / name).rename(archive / name)
 
 
 def _run_all(jobs: Mapping[Path, Mapping[str, Any]], scratch: Path, may_skip: bool) -> None:

@@ -35,3 +35,24 @@ def test_it_says_when_the_sliders_leave_the_valid_region(real):
     explorer = Explorer(real, "oaksford_chater")
     explorer.sliders[1].value = 0.01
     assert "Outside the valid region" in explorer.status.value
+
+
+def test_the_description_follows_every_change(real):
+    explorer = Explorer(real, "mmt_deductive")
+    assert "the best fit" in explorer.description
+    explorer.task.value = "C7, neutral"
+    assert "C7, neutral; MMT, deductive, set by hand" in explorer.description
+    explorer.button.click()
+    assert "the best fit" in explorer.description
+    explorer.sliders[0].value = 0.3
+    assert "set by hand" in explorer.figure().axes[0].get_title().replace("\n", " ")
+    explorer.group.value = "Exp. 2 deductive"
+    assert explorer.task.value == "C7, neutral"
+    assert explorer.wording.value.startswith("If ")
+
+
+def test_an_impossible_setting_is_put_in_words(real):
+    explorer = Explorer(real, "epsilon_mmt")
+    for slider in explorer.sliders[:3]:
+        slider.value = 0
+    assert "nan" not in explorer.status.value

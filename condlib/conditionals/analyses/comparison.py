@@ -49,7 +49,8 @@ def beside_figure4(scores: pd.DataFrame) -> pd.DataFrame:
     for paper in reported.FIGURE4.to_dict("records"):
         group = {name: paper[name] for name in ("experiment", "instruction")}
         rest = [model for model in PAPER_MODELS if model != paper["model"]]
-        for protocol, ours in scores.merge(pd.DataFrame([group])).groupby("protocol", sort=False):
+        own = scores[(scores[list(group)] == pd.Series(group)).all(axis=1)]
+        for protocol, ours in own.groupby("protocol", sort=False):
             mae = ours.set_index("model")["mae"]
             for name, models, value in [
                 (paper["model"], [paper["model"]], paper["best"]),

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from condlib.conditionals.study import Study
 from condlib.publish import style
 from condlib.publish.labels import label
 
@@ -85,6 +86,14 @@ def legend(figure: Figure, entries: Mapping[str, Look], columns: int = 5) -> Non
     plain: Look = {"linestyle": "none", "color": style.BLACK}
     handles = [Line2D([], [], **plain | look) for look in entries.values()]
     figure.legend(handles, list(entries), loc="outside upper center", ncols=columns)
+
+
+@style.styled()
+def marked(figure: Figure, study: Study) -> Figure:
+    """A figure of simulated answers says so, wherever it is pasted."""
+    if study.simulated:
+        figure.supxlabel(f"{figure.get_supxlabel()}\nSimulated data".strip())
+    return figure
 
 
 def protocol_entries(protocols: Sequence[str]) -> dict[str, Look]:

@@ -110,6 +110,7 @@ def _read(cells: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     ignored = [name for name in [*earlier.get("ignored", []), *columns] if name not in table]
     table.attrs = {"ignored": list(dict.fromkeys(ignored)), "scale_confirmed": bool(reading.scale)}
     table.attrs["points"] = reading.points or earlier.get("points")
+    table.attrs["simulated"] = earlier.get("simulated", False)
     return table
 
 

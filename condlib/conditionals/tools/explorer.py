@@ -14,6 +14,7 @@ from condlib.conditionals.datasets import load_conditionals
 from condlib.conditionals.fit import fit
 from condlib.conditionals.model import FORMS
 from condlib.conditionals.plots.answers import prediction_panel
+from condlib.conditionals.plots.common import marked
 from condlib.conditionals.reading import as_study
 from condlib.conditionals.study import TASK, Study, groups, present
 from condlib.conditionals.theories import MEANINGS, MODELS, PAPER_MODELS
@@ -32,6 +33,7 @@ class Explorer:
             name: {", ".join(key): one for key, one in rows.groupby(present(rows, TASK))}
             for name, rows in groups(study.answers)
         }
+        self._study = study
         self._conditionals = load_conditionals() if study.is_the_papers else None
         self._best: tuple[object, ...] = ()
         choices = {label(model.name): model for model in cognitive(models)}
@@ -87,7 +89,8 @@ class Explorer:
 
     def figure(self) -> Figure:
         name = self.model.value.name
-        return prediction_panel(self.answers, self.predictions.to_numpy(), name, self.description)
+        figure = prediction_panel(self.answers, self.predictions.to_numpy(), name, self.description)
+        return marked(figure, self._study)
 
     def snap(self, _: object = None) -> None:
         """Move the sliders to the best fit to all the answers shown."""

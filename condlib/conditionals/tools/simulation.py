@@ -58,7 +58,7 @@ def simulate(
     people = pd.DataFrame({"participant": [f"sim{n + 1}" for n in range(participants)]})
     data = people.merge(one, how="cross")
     data["response"] = (data["response"] + rng.laplace(0, noise, len(data))).clip(0, 100).round()
-    data.attrs["scale_confirmed"] = True
+    data.attrs = {"scale_confirmed": True, "simulated": True}
     return seal(data)
 
 

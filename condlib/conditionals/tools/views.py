@@ -31,14 +31,17 @@ def reading_options(parameters: Mapping[str, Any]) -> dict[str, Any]:
 def plot_answers(data: pd.DataFrame) -> "Figure":
     """Every answer, with medians and quartiles, for each group and kind of task."""
     from condlib.conditionals.plots.answers import answer_panels
+    from condlib.conditionals.plots.common import marked
 
-    return answer_panels(as_study(data).answers, quartiles(data))
+    study = as_study(data)
+    return marked(answer_panels(study.answers, quartiles(data)), study)
 
 
 def plot_scores(results: Sequence[Result], paper: bool = False) -> "Figure":
     """The errors under several protocols. `paper` marks the paper's, if these are its data."""
+    from condlib.conditionals.plots.common import marked
     from condlib.conditionals.plots.scores import score_panels
 
     scores = gather(results, "scores")
     stated = beside_figure4(scores) if paper and results[0].study.is_the_papers else None
-    return score_panels(scores, gather(results, "errors"), stated)
+    return marked(score_panels(scores, gather(results, "errors"), stated), results[0].study)
