@@ -2,7 +2,12 @@
 
 from condlib.conditionals.analyses.comparison import gather
 from condlib.conditionals.crossval import Result, leave_one_out
-from condlib.conditionals.datasets import load_singmann_klauer
+from condlib.conditionals.datasets import (
+    load_crossdomain,
+    load_nonmonotonic,
+    load_propositional,
+    load_singmann_klauer,
+)
 from condlib.conditionals.fit import Fit, fit
 from condlib.conditionals.model import model
 from condlib.conditionals.protocols import Adaptive, Hierarchical, Pooled, Published
@@ -26,6 +31,9 @@ __all__ = [
     "fit",
     "gather",
     "leave_one_out",
+    "load_crossdomain",
+    "load_nonmonotonic",
+    "load_propositional",
     "load_singmann_klauer",
     "model",
     "plot_answers",

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-DOWNLOADED = ("concept_",)
+DOWNLOADED = ("concept_", "replication")
 
 
 def tolerance(name, protocol):

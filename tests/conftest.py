@@ -2,11 +2,10 @@ import os
 import sys
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import condlib
-from condlib import cli
+from condlib import cli, downloads
 from condlib.conditionals.theories import MODELS
 
 MIRROR = os.environ.get("CONDLIB_DATA")  # read before any test sets it
@@ -24,16 +23,23 @@ def real():
 
 
 @pytest.fixture(scope="session")
-def crossdomain(no_data):
-    """Brand and Ragni's yes/no answers."""
-    if not (path := Path(MIRROR or "", "conditionals_data.csv")).is_file():
-        no_data("conditionals_data.csv is not in CONDLIB_DATA.")
-    rows = pd.read_csv(path)
-    endorsed = rows.task.map(
-        {"MP": "positive", "AC": "positive", "DA": "negative", "MT": "negative"}
-    )
-    columns = {"participant": rows.id, "task": "conditional", "inference": rows.task}
-    return pd.DataFrame(columns | {"response": 100 * (rows.response == endorsed)})
+def authors_files(no_data):
+    """Other people's files, from CONDLIB_DATA or a filled cache. Tests never download them."""
+    files = downloads.store()
+    if not all((files.abspath / name).is_file() for name in files.registry):
+        no_data(
+            "Other people's files are not here. Run `condlib reproduce` once while online, "
+            "or set CONDLIB_DATA to a folder that holds them (data/registry.txt lists them)."
+        )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CONDLIB_DATA", str(files.abspath))
+        yield files.abspath
+
+
+@pytest.fixture(scope="session")
+def crossdomain(authors_files):
+    """Brand and Ragni's yes/no answers, as one task."""
+    return condlib.load_crossdomain().drop(columns="condition")
 
 
 @pytest.fixture(scope="session")

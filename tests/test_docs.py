@@ -1,5 +1,6 @@
 """The code in the README and the docs runs as written."""
 
+import html
 import re
 import shlex
 import shutil
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from condlib.concepts import download
+from condlib import downloads
 from condlib.errors import DataUnavailableError
 
 ROOT = Path(__file__).parent.parent
@@ -22,7 +23,9 @@ def blocks(page):
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
 def test_the_examples_run(page, command, inputs, monkeypatch, no_data):
-    monkeypatch.setenv("CONDLIB_DATA", str(download.folder()))  # so that nothing is downloaded
+    monkeypatch.setenv(
+        "CONDLIB_DATA", str(downloads.store().abspath)
+    )  # so that nothing is downloaded
     shutil.copy(inputs / "clean.csv", "study.csv")
     names = {"__name__": "__main__"}
     for language, code in blocks(page):
@@ -53,3 +56,17 @@ def test_the_readme_shows_what_its_example_prints(capsys):
         [*map(float, re.findall(number, t))] for t in (capsys.readouterr().out, shown)
     )
     assert printed == pytest.approx(shown, abs=0.021)
+
+
+def test_each_number_in_the_readmes_findings_is_in_the_notebook_that_it_cites():
+    page = (ROOT / "README.md").read_text(encoding="utf-8")
+    findings = page.split("## Findings")[1].split("\n## ")[0].split("\n- ")[1:]
+    assert findings
+    for finding in findings:
+        (path,) = re.findall(r"\((notebooks/.+?)\)", finding)
+        computed = html.unescape((ROOT / path).read_text(encoding="utf-8"))
+        numbers = re.findall(
+            r"-?[\d,.]+ \[-?\d.*?\]|\d+[.,]\d+|\d+ of \d+", " ".join(finding.split())
+        )
+        assert numbers
+        assert [number for number in numbers if number not in computed] == []

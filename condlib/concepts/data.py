@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import rdata
 
-from condlib.concepts.download import fetch
 from condlib.concepts.stimuli import FEATURES, TASKS
+from condlib.downloads import fetch
 
 CELL = ["curriculum", "phase", *FEATURES]
 

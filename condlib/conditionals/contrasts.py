@@ -1,5 +1,6 @@
 """A contrast as weights on the rows of a table of parameters."""
 
+from collections.abc import Mapping
 from itertools import combinations
 
 import pandas as pd
@@ -7,7 +8,7 @@ from scipy.sparse import csr_array
 
 from condlib.conditionals.protocols.design import ALL
 from condlib.conditionals.study import numbered
-from condlib.errors import InputError
+from condlib.errors import InputError, check_choice
 
 AVERAGED = ["task", "conditional_type"]
 NOT_KEYS = ["protocol", "model", "parameter", "value"]
@@ -15,10 +16,14 @@ MOST_LEVELS = 100
 
 
 def contrast_weights(
-    estimates: pd.DataFrame, parameter: str, column: str
+    estimates: pd.DataFrame, parameter: str, column: str, where: Mapping[str, object]
 ) -> tuple[pd.DataFrame, csr_array]:
     """A row for each two levels of the column, within what stays fixed, and its weights."""
     rows = estimates[estimates["parameter"] == parameter].drop(columns=NOT_KEYS)
+    for name, level in where.items():
+        check_choice("column", name, rows.columns)
+        check_choice(name, level, rows[name].unique().tolist())
+        rows = rows[rows[name] == level]
     varying = [name for name in rows if rows[name].nunique() > 1]
     if column not in varying:
         raise InputError(

@@ -13,7 +13,7 @@ from condlib.conditionals.protocols.base import Forecast
 from condlib.conditionals.reading import as_study
 from condlib.conditionals.reading.report import listing, show
 from condlib.conditionals.results import Outcome, group_table
-from condlib.conditionals.scoring import Score
+from condlib.conditionals.scoring import Score, prefix
 from condlib.conditionals.study import Study, present
 from condlib.errors import InputError, check_choice, check_count
 from condlib.inference.parallel import check_jobs
@@ -132,12 +132,10 @@ class Result(Outcome):
         names, tables = np.array(list(self.forecasts)), []
         one, other = np.nonzero(names[:, None] != names)
         for group, score in self.by_group:
-            columns = _named(
-                ["difference", "low", "high"], score["mae"].minus(one, other).interval()
-            )
-            for name in list(score)[1:]:
-                ends = score[name].minus(one, other).interval()
-                columns |= _named([f"{name}_{end}" for end in ("difference", "low", "high")], ends)
+            columns: dict[str, np.ndarray] = {}
+            for name, each in score.items():
+                ends = [prefix(name) + end for end in ("difference", "low", "high")]
+                columns |= _named(ends, each.at(one).minus(each.at(other)).interval())
             table = group_table(group, {"versus": names[other]} | columns)
             tables.append(self._labelled(table, names[one], "versus"))
         return pd.concat(tables, ignore_index=True)

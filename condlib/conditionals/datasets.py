@@ -1,7 +1,8 @@
-"""Singmann and Klauer's (2011) two experiments."""
+"""Singmann and Klauer's (2011) two experiments, and three public studies that are downloaded."""
 
 import pandas as pd
 
+from condlib.conditionals.reading import read_responses
 from condlib.conditionals.study import seal
 from condlib.errors import check_choice
 from condlib.resources import shipped
@@ -25,3 +26,42 @@ def load_singmann_klauer(
 def load_conditionals() -> pd.DataFrame:
     """What the nine conditionals of Exp. 2 say, in English."""
     return pd.read_csv(shipped("data") / "conditionals.csv")
+
+
+def load_nonmonotonic() -> pd.DataFrame:
+    """Likelihoods of a chosen conclusion. If it is not the form's own, we take 100 minus it."""
+    rows = _downloaded("out-agregated-nonmonotonic.csv")
+    rated, own = rows["Likelieness"], rows["answerAtAction"] == rows["expected"]
+    columns = {"group": rows["GroupCode"], "task": rows["Scenario"], "inference": rows["inffig"]}
+    return _study(rows, columns, rated.where(own, 100 - rated))
+
+
+def load_crossdomain() -> pd.DataFrame:
+    """Brand and Ragni's (2025) choices, as 0 or 100. The wording is the `condition`."""
+    rows = _downloaded("conditionals_data.csv")
+    conclusion = {"MP": "positive", "AC": "positive", "DA": "negative", "MT": "negative"}
+    wording = rows["counterfactual"].map({False: "factual", True: "counterfactual"})
+    columns = {"task": "conditional", "condition": wording, "inference": rows["task"]}
+    return _study(rows, columns, 100 * (rows["response"] == rows["task"].map(conclusion)))
+
+
+def load_propositional() -> pd.DataFrame:
+    """Choices of a conclusion from "if A then B", as 0 or 100. Most were asked for twice."""
+    problems = pd.DataFrame(
+        [("A", "MP", "B"), ("B", "AC", "A"), ("Not;A", "DA", "not;B"), ("Not;B", "MT", "not;A")],
+        columns=["task", "form", "conclusion"],
+    )
+    rows = _downloaded("data.csv").merge(problems.assign(task=problems["task"] + "/if;A;B"))
+    columns = {"task": "if A then B", "inference": rows["form"]}
+    return _study(rows, columns, 100 * (rows["response"] == rows["conclusion"]))
+
+
+def _downloaded(name: str) -> pd.DataFrame:
+    from condlib.downloads import fetch
+
+    return pd.read_csv(fetch(name))
+
+
+def _study(rows: pd.DataFrame, columns: dict[str, object], response: pd.Series) -> pd.DataFrame:
+    table = pd.DataFrame({"participant": rows["id"], **columns, "response": response})
+    return read_responses(table, scale=(0, 100), quiet=True)

@@ -1,6 +1,6 @@
 """Fitting one model to a whole study. Groups are fitted separately."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -148,12 +148,16 @@ class Fit(Outcome):
             tables.append(group_table(group, columns | {"participants": group.person.max() + 1}))
         return self._labelled(pd.concat(tables, ignore_index=True), self.name, "mae")
 
-    def contrast(self, parameter: str, column: str) -> pd.DataFrame:
+    def contrast(
+        self, parameter: str, column: str, where: Mapping[str, object] | None = None
+    ) -> pd.DataFrame:
         """For each two levels of a column, the parameter's `level` minus `versus`, with its 95%
         interval. It is averaged over tasks: those that the two levels share, if there are any.
+
+        where: keeps one level of other columns, such as {"conditional_type": "neutral"}.
         """
         check_choice("parameter", parameter, self.estimates["parameter"].unique())
-        table, weights = contrast_weights(self.estimates, parameter, column)
+        table, weights = contrast_weights(self.estimates, parameter, column, where or {})
         parts, start = [], 0
         for one in self.per_group:
             own, start = (

@@ -33,9 +33,17 @@ class Score(NamedTuple):
         own = (one.groupby(group.person).mean() for one in (held_out, pd.DataFrame(pulls.T)))
         return cls(*(table.to_numpy() for table in (*own, optimism)))
 
-    def minus(self, one: np.ndarray, other: np.ndarray) -> "Score":
-        """The paired differences between the models at those positions."""
-        return Score(*(values[:, one] - values[:, other] for values in self))
+    def at(self, positions: np.ndarray | list[int]) -> "Score":
+        """Of the models at those positions."""
+        return Score(*(values.take(positions, axis=1) for values in self))
+
+    def minus(self, other: "Score") -> "Score":
+        """The paired differences."""
+        return Score(*map(np.subtract, self, other))
+
+    def mean(self) -> "Score":
+        """Over the models."""
+        return Score(*(values.mean(axis=1, keepdims=True) for values in self))
 
     def root(self) -> "Score":
         """The square root of the score, as its tangent, so that it has intervals too."""
@@ -50,6 +58,11 @@ class Score(NamedTuple):
         mean = self.people.mean(axis=0)
         half = half_width(self.people + self.pull, np.square(self.optimism).sum(axis=0))
         return mean, mean - half, mean + half
+
+
+def prefix(score: str) -> str:
+    """What the names of a score's further columns start with."""
+    return "" if score == "mae" else f"{score}_"
 
 
 def shares(group: Study) -> np.ndarray:

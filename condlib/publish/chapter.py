@@ -68,8 +68,13 @@ def table(
     if any(frame.index.names):
         frame = frame.reset_index()
     if name:
-        _save({name: frame}, {})
+        save(frame, name)
     display(_table_bundle(frame, caption, digits, folded), raw=True)
+
+
+def save(frame: pd.DataFrame, name: str) -> None:
+    """Save numbers that are shown in another shape."""
+    _save({name: frame}, {})
 
 
 def reproduction(values: Mapping[str, tuple[float, float]], caption: str, digits: int = 2) -> None:

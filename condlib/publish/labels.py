@@ -33,6 +33,8 @@ HEADINGS = {  # other columns lose their underscores
     "mae": "Absolute error",
     "rmse": "Root squared error",
     "log_score": "Log score",
+    "lowest_tenth": "A tenth lie below",
+    "highest_tenth": "A tenth lie above",
     "aic": "AIC",
     "sd": "SD",
     "low": "From",

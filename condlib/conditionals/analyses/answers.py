@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import bdtrik
 
 from condlib.conditionals.reading import as_study
-from condlib.conditionals.study import GROUP, kinds_of_task, present
+from condlib.conditionals.study import GROUP, kinds_of_task, numbered, present
 from condlib.errors import InputError
 from condlib.inference.intervals import UPPER, student
 
@@ -47,6 +47,20 @@ def observed(predictions: pd.DataFrame, average: str) -> pd.DataFrame:
     table = (_means if average == "mean" else _medians)(people, key)
     table["prediction"] = people.groupby(key)["prediction"].mean()
     return table.rename(columns={average: "observed"}).reset_index()
+
+
+def shares_of_values(distributions: pd.DataFrame) -> pd.DataFrame:
+    """Per group, form, model and value: the share of answers `expected` and `observed` there, in
+    per cent. The interval from `low` to `high` is the observed share's.
+    """
+    key = [*present(distributions, GROUP), "inference", "model", "value"]
+    step = distributions.groupby(numbered(distributions, GROUP))["value"].transform("nunique") - 1
+    nearest = np.floor(distributions["response"] * step / 100 + 0.5 + 1e-9)
+    hit = np.isclose(nearest, distributions["value"] * step / 100)
+    rows = distributions.assign(response=100.0 * hit, expected=100 * distributions["probability"])
+    people = rows.groupby([*key, "participant"], as_index=False)[["response", "expected"]].mean()
+    table = _means(people, key).assign(expected=people.groupby(key)["expected"].mean())
+    return table.rename(columns={"mean": "observed"}).reset_index()
 
 
 def _means(people: pd.DataFrame, cell: list[str]) -> pd.DataFrame:

@@ -12,6 +12,8 @@ from condlib.conditionals.crossval import Result, leave_one_out
 from condlib.conditionals.model import Equations
 from condlib.conditionals.protocols import Adaptive
 from condlib.conditionals.reading import as_study
+from condlib.conditionals.results import group_table
+from condlib.conditionals.scoring import prefix
 from condlib.conditionals.study import GROUP, Study, present
 from condlib.conditionals.theories import PAPER_MODELS, VARIANTS
 from condlib.errors import check_count
@@ -28,13 +30,37 @@ def gather(results: Sequence[Result], table: str) -> pd.DataFrame:
 
 def over_groups(table: pd.DataFrame, score: str = "mae", by: Sequence[str] = ()) -> pd.DataFrame:
     """Scores or differences, averaged over the groups, as `value` with its `low` and `high`."""
-    prefix = "" if score == "mae" else f"{score}_"
-    value = table[f"{prefix}difference" if "versus" in table else score]
-    parts = pd.DataFrame({"value": value, "square": (table[f"{prefix}high"] - value) ** 2}).dropna()
+    value = table[f"{prefix(score)}difference" if "versus" in table else score]
+    parts = pd.DataFrame(
+        {"value": value, "square": (table[f"{prefix(score)}high"] - value) ** 2}
+    ).dropna()
     key = present(table, [*by, "protocol", "model", "versus"])
     cells = parts.groupby([table[name] for name in key], sort=False)
     mean, half = cells["value"].mean(), np.sqrt(cells["square"].sum()) / cells.size()
     return pd.DataFrame({"value": mean, "low": mean - half, "high": mean + half})
+
+
+def gain(
+    before: tuple[Result, Sequence[str]],
+    after: tuple[Result, Sequence[str]],
+    score: str = "mae",
+    by: Sequence[str] = (),
+) -> pd.DataFrame:
+    """How much lower the mean score of some models of one result is than that of others, which
+    predict the same answers. It is paired by person, and averaged over the groups.
+    """
+    sides = [
+        [
+            own[score].at([*map(list(result.models).index, names)]).mean()
+            for _, own in result.by_group
+        ]
+        for result, names in (before, after)
+    ]
+    tables = [
+        group_table(group, dict(zip(["mae", "low", "high"], a.minus(b).interval(), strict=True)))
+        for (group, _), a, b in zip(before[0].by_group, *sides, strict=True)
+    ]
+    return over_groups(pd.concat(tables, ignore_index=True).assign(gain=score), by=by or ["gain"])
 
 
 def leaders(scores: pd.DataFrame) -> pd.DataFrame:

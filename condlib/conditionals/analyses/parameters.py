@@ -1,22 +1,28 @@
 """What the fitted parameters say: Table 6, and the effects of instruction and content."""
 
+from collections.abc import Sequence
+from itertools import product
+
 import pandas as pd
 
 from condlib.conditionals.analyses import reported
+from condlib.conditionals.fit import Fit
 from condlib.conditionals.study import kinds_of_task
 from condlib.errors import InputError
 
 EXCHANGE = {"counterlogical": "neutral", "neutral": "counterlogical"}
 
 # Each effect: the parameters that should show it, and the cells where they are higher and lower.
+CELL = ["instruction", "conditional_type"]
+DISABLING, CONFLICT = ["p3", "epsilon", "e"], ("inductive", "counterlogical")
 EFFECTS = {
-    "Instruction": (["p3", "epsilon", "e"], "inductive counterlogical", "deductive counterlogical"),
-    "Alternatives": (["p2", "a"], "inductive prological", "inductive counterlogical"),
-    "Disablers": (["p3", "epsilon", "e"], "inductive counterlogical", "inductive prological"),
+    "Instruction": (DISABLING, CONFLICT, ("deductive", "counterlogical")),
+    "Alternatives": (["p2", "a"], ("inductive", "prological"), CONFLICT),
+    "Disablers": (DISABLING, CONFLICT, ("inductive", "prological")),
 }
 
 
-def medians(parameters: pd.DataFrame, columns: tuple[str, ...] = ("value",)) -> pd.DataFrame:
+def medians(parameters: pd.DataFrame) -> pd.DataFrame:
     """Medians over the folds and tasks of each conditional type or, with no types, of each task.
 
     For the paper's three models, only the parameters of its Table 6 are kept.
@@ -27,11 +33,8 @@ def medians(parameters: pd.DataFrame, columns: tuple[str, ...] = ("value",)) -> 
     in_paper = parameters["model"].isin(dict(reported.TABLE6_PARAMETERS))
     kept = parameters[~in_paper | pairs.isin(reported.TABLE6_PARAMETERS)]
     cell = kinds_of_task(kept)
-    table = kept.groupby([*cell, "protocol", "model", "parameter"], sort=False)[
-        list(columns)
-    ].median()
-    table = table.reset_index().sort_values(cell, kind="stable", ignore_index=True)
-    return table.rename(columns={"value": "median"})
+    table = kept.groupby([*cell, "protocol", "model", "parameter"], sort=False)["value"].median()
+    return table.reset_index(name="median").sort_values(cell, kind="stable", ignore_index=True)
 
 
 def beside_table6(table: pd.DataFrame) -> pd.DataFrame:
@@ -71,13 +74,31 @@ def effects(table: pd.DataFrame, higher: str = "median", lower: str = "median") 
     _check_design(table)
     table = table.merge(pd.DataFrame(reported.TABLE6_PARAMETERS, columns=["model", "parameter"]))
     key, contrasts = ["protocol", "experiment", "model", "parameter"], []
-    cell = table["instruction"] + " " + table["conditional_type"]
-    for effect, (names, high_cell, low_cell) in EFFECTS.items():
-        shows = table["parameter"].isin(names)
-        high, low = (table[shows & (cell == one)].set_index(key) for one in (high_cell, low_cell))
+    for effect, (names, *cells) in EFFECTS.items():
+        shows = table[table["parameter"].isin(names)]
+        high, low = (shows[(shows[CELL] == one).all(axis=1)].set_index(key) for one in cells)
         difference = (high[higher] - low[lower]).dropna()
         contrasts.append(difference.reset_index(name="difference").assign(effect=effect))
     return pd.concat(contrasts, ignore_index=True)
+
+
+def tested_effects(fits: Sequence[Fit]) -> pd.DataFrame:
+    """Those of the same contrasts that the fits allow, as means over tasks with 95% intervals."""
+    tables = []
+    for fit, (effect, (names, higher, lower)) in product(fits, EFFECTS.items()):
+        if not {higher, lower} <= set(map(tuple, fit.estimates.reindex(columns=CELL).to_numpy())):
+            continue
+        varied, fixed = (0, 1) if higher[0] != lower[0] else (1, 0)
+        for name in (n for n in names if (fit.name, n) in reported.TABLE6_PARAMETERS):
+            table = fit.contrast(name, CELL[varied], {CELL[fixed]: higher[fixed]})
+            table = table[table[["level", "versus"]].isin([*higher, *lower]).all(axis=1)]
+            ends = ["difference", "low", "high"]
+            if higher[varied] < lower[varied]:  # a contrast takes the levels in alphabetical order
+                table[ends] = -table[["difference", "high", "low"]].to_numpy()
+            key = {"protocol": fit.protocol.name, "effect": effect, "model": fit.name}
+            kept = ["experiment", "group", *key, "parameter", *ends, "identified"]
+            tables.append(table.assign(**key).filter(kept))
+    return pd.concat(tables or [pd.DataFrame()], ignore_index=True)
 
 
 def _check_design(table: pd.DataFrame) -> None:

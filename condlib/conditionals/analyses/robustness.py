@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from itertools import product
 
-import numpy as np
 import pandas as pd
 
-from condlib.conditionals.analyses.comparison import over_groups
+from condlib.conditionals.analyses.comparison import gain, over_groups
 from condlib.conditionals.baselines import BASELINES, Models, default_models, resolve
 from condlib.conditionals.crossval import Result, leave_one_out
 from condlib.conditionals.protocols import Pooled, Protocol, Published
 from condlib.conditionals.reading import as_study
-from condlib.conditionals.results import group_table
-from condlib.conditionals.scoring import Score
+from condlib.conditionals.scoring import prefix
 from condlib.conditionals.study import GROUP, present
 
 
@@ -69,43 +67,16 @@ def across_choices(
     return scores.assign(behind=mae - rivals.transform("min"))
 
 
-def paired(
-    one: Result, other: Result, pairs: Sequence[tuple[str, str]], score: str
-) -> pd.DataFrame:
-    """As `differences`, between two results: the mean over pairs of a model from each."""
-    prefix, tables = "" if score == "mae" else f"{score}_", []
-    first, second = zip(*pairs, strict=True)
-    for (group, ours), (_, theirs) in zip(one.by_group, other.by_group, strict=True):
-        left, right = ours[score], theirs[score]
-        columns = [
-            list(r.models).index(n) for r, names in [(one, first), (other, second)] for n in names
-        ]
-        halves = np.split(np.array(columns), 2)
-        gap = Score(
-            *(
-                (a[:, halves[0]] - b[:, halves[1]]).mean(1, keepdims=True)
-                for a, b in zip(left, right, strict=True)
-            )
-        )
-        ends = zip(("difference", "low", "high"), gap.interval(), strict=True)
-        names = {"protocol": one.protocol.name, "model": first[0], "versus": second[0]}
-        tables.append(group_table(group, names | {prefix + end: value for end, value in ends}))
-    return pd.concat(tables, ignore_index=True)
-
-
 def between_protocols(one: Result, other: Result, models: Sequence[str]) -> pd.DataFrame:
     """Per instruction and score: the models' mean error under one protocol minus the other."""
-    pairs = list(zip(models, models, strict=True))
-    tables = {
-        s: over_groups(paired(one, other, pairs, s), s, ["instruction"]) for s in ("mae", "rmse")
-    }
-    return pd.concat(tables).droplevel([2, 3, 4]).swaplevel().sort_index()
+    gains = {s: gain((one, models), (other, models), s, ["instruction"]) for s in ("mae", "rmse")}
+    return pd.concat(gains).swaplevel().sort_index()
 
 
 def lead(differences: pd.DataFrame, model: str) -> pd.DataFrame:
     """Per protocol and score: how far the model is ahead of its best rival, over the groups."""
     rivals = differences[(differences["versus"] == model) & ~differences["model"].isin(BASELINES)]
-    scores = [s for s in ("mae", "rmse", "log_score") if s == "mae" or f"{s}_low" in rivals]
+    scores = [s for s in ("mae", "rmse", "log_score") if f"{prefix(s)}low" in rivals]
     table = pd.concat({score: over_groups(rivals, score) for score in scores}, names=["score"])
     nearest = table.groupby(["protocol", "score"])["value"].idxmin()
     return table.loc[nearest].droplevel(["model", "versus"]).swaplevel()

@@ -111,6 +111,29 @@ def observed_panels(table: pd.DataFrame, average: str) -> Figure:
 
 
 @styled()
+def pile_panels(shares: pd.DataFrame) -> Figure:
+    """How often each value was given, and how often each model expects it, per group and form."""
+    colour = colours(shares["model"])
+    cells = {
+        f"{name}, {form}": rows[rows["inference"] == form]
+        for name, rows in groups(shares)
+        for form in FORMS
+    }
+    figure, axes = panels(list(cells), 4, 1.25)
+    for ax, rows in zip(axes, cells.values(), strict=False):
+        seen = rows.drop_duplicates("value")
+        ax.bar(seen["value"], seen["observed"], width=9, color=style.LIGHT)
+        ax.vlines(seen["value"], seen["low"], seen["high"], color=style.GREY, linewidth=0.8)
+        for model, own in rows.groupby("model"):
+            ax.plot(own["value"], own["expected"], color=colour[model], linewidth=0.9)
+    bar: Look = {"marker": "s", "color": style.LIGHT, "markersize": 8}
+    legend(figure, {"Observed, with 95% interval": bar} | line_entries(colour), 4)
+    figure.supxlabel(f"{ENDORSEMENT}, to the nearest ten")
+    figure.supylabel("Share of answers (%)")
+    return figure
+
+
+@styled()
 def distance_panels(reach: pd.DataFrame) -> Figure:
     """How many real patterns lie further than each distance from all that a model can express."""
     colour, (titles, cells) = colours(reach["model"]), zip(*groups(reach), strict=True)

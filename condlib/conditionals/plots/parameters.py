@@ -58,8 +58,8 @@ def parameter_panels(parameters: pd.DataFrame, people: pd.DataFrame | None) -> F
 
 
 @styled()
-def median_panels(table: pd.DataFrame, folds: pd.DataFrame | None = None) -> Figure:
-    """Table 6, a panel per parameter: with each fold's value, or else the range `low` to `high`."""
+def median_panels(table: pd.DataFrame, folds: pd.DataFrame) -> Figure:
+    """Table 6, a panel per parameter, over each fold's value."""
     columns = [name for name in kinds_of_task(table) if name not in GROUP]
     table = _rows(table, columns)
     order, protocols = list(table["row"].unique())[:MOST_ROWS], list(table["protocol"].unique())
@@ -75,20 +75,35 @@ def median_panels(table: pd.DataFrame, folds: pd.DataFrame | None = None) -> Fig
         if "exchanged" in rows:
             y = rows["row"].map(order.index)
             ax.vlines(rows["exchanged"], y - 0.45, y + 0.45, color=BLACK, linewidth=0.9)
-        if folds is not None:
-            own = folds.merge(rows[key])
-            common.dots(ax, own["value"], own["y"], colour[model])
+        own = folds.merge(rows[key])
+        common.dots(ax, own["value"], own["y"], colour[model])
         common.estimates(ax, rows, "median", rows["y"], colour)
     if table["median"].between(0, 1).all():
         axes[0].set(xlim=(-0.06, 1.02), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
-    entries = common.protocol_entries(protocols)
-    entries |= (
-        {"Equally good fits": {"linestyle": "-"}} if folds is None else {"Fold": common.PERSON}
-    )
+    entries = common.protocol_entries(protocols) | {"Fold": common.PERSON}
     if "exchanged" in table:
         entries["Paper (two rows exchanged)"] = {"marker": "|", "markersize": 9}
     legend(figure, entries)
     figure.supxlabel(f"Median parameter value{shown}")
+    return figure
+
+
+@styled()
+def effect_panels(effects: pd.DataFrame) -> Figure:
+    """The effects of instruction and content, with a panel per experiment."""
+    names = effects["model"].map(label) + " " + effects["parameter"].map(symbol)
+    table = effects.assign(row=effects["effect"] + ": " + names).sort_values(
+        "effect", kind="stable"
+    )
+    order, protocols = list(table["row"].unique()), list(table["protocol"].unique())
+    titles, cells = zip(*groups(table), strict=True)
+    figure, axes = panels(titles, 2, 0.5 + 0.28 * len(order))
+    for ax, rows in zip(axes, cells, strict=False):
+        stripes(ax, order)
+        y = common.place(rows, "row", order, protocols)
+        common.estimates(ax, rows, "difference", y, colours(table["model"]))
+        ax.axvline(0, color=GREY, linewidth=0.8, zorder=1)
+    figure.supxlabel("Difference in the typical person's parameter, with 95% interval")
     return figure
 
 

@@ -83,6 +83,24 @@ def difference_panels(differences: pd.DataFrame) -> Figure:
 
 
 @styled()
+def verdict_panels(verdicts: pd.DataFrame) -> Figure:
+    """A panel per prediction, with each study's gain."""
+    cells, studies = verdicts.groupby("prediction", sort=False), list(verdicts["study"].unique())
+    figure, axes = panels([str(name) for name, _ in cells], 3, 1.3, sharex=False)
+    looks: dict[str, Look] = {"Held": {"marker": "o"}, "Failed": {"marker": "o", "mfc": "white"}}
+    for ax, (_, rows) in zip(axes, cells, strict=True):
+        stripes(ax, [name.capitalize() for name in studies])
+        ax.axvline(0, color=GREY, linewidth=0.8, zorder=1)
+        for one in rows.itertuples():
+            y = studies.index(one.study)
+            ax.plot([one.low, one.high], [y, y], color=BLACK)
+            ax.plot(one.value, y, color=BLACK, **looks["Held" if one.held else "Failed"])
+        ax.set_xlabel("Gain (points)" if rows["score"].iloc[0] == "mae" else "Gain (nats)")
+    legend(figure, looks)
+    return figure
+
+
+@styled()
 def choice_panels(across: pd.DataFrame) -> Figure:
     """How far each model is behind the best, under each analysis choice."""
     rivals = across.dropna(subset="behind")

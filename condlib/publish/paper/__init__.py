@@ -76,7 +76,7 @@ def _chapter(source: Path, executed: Path) -> dict[str, Any]:
 
 def _cited(works: list[tuple[str, str]], markup: str) -> str:
     """Link each mention of a work's authors, outside other links, to its entry."""
-    for anchor, authors in works:
+    for anchor, authors in sorted(works, key=lambda work: -len(work[1])):
         name = authors.replace(" ", r"\s")
         mention = rf"{name}(?:(?:&#39;s|'s)?\s\(\d{{4}}\)|,\s\d{{4}})?(?![^<]*</a>)"
         markup = re.sub(rf"(?<!and ){mention}", rf'<a href="#{anchor}">\g<0></a>', markup)

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from condlib.concepts import download
+from condlib import downloads
 from condlib.errors import DataUnavailableError, InputError
 
 CONTENT = b"a,b\n1,2\n" * 50
@@ -28,14 +28,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(monkeypatch, tmp_path):
+def server(monkeypatch, tmp_path, tmp_path_factory):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.status, server.body = [], 200, CONTENT
         server.finished = threading.Event()
-        files = {"f.csv": ("pinned", hashlib.sha256(CONTENT).hexdigest())}
-        monkeypatch.setattr(download, "FILES", files)
-        monkeypatch.setattr(download, "SERVER", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr(download.pooch, "os_cache", lambda _: tmp_path)
+        address = f"http://127.0.0.1:{server.server_port}/pinned/f.csv"
+        registry = tmp_path_factory.mktemp("registry") / "registry.txt"
+        registry.write_text(f"f.csv {hashlib.sha256(CONTENT).hexdigest()} {address}")
+        monkeypatch.setattr(downloads, "REGISTRY", registry)
+        monkeypatch.setattr(downloads.pooch, "os_cache", lambda _: tmp_path)
         monkeypatch.delenv("CONDLIB_DATA", raising=False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -45,7 +46,7 @@ def server(monkeypatch, tmp_path):
 
 
 def test_a_file_is_downloaded_once(server):
-    assert [download.fetch("f.csv").read_bytes() for _ in range(2)] == [CONTENT] * 2
+    assert [downloads.fetch("f.csv").read_bytes() for _ in range(2)] == [CONTENT] * 2
     assert server.asked == ["/pinned/f.csv"]
 
 
@@ -53,7 +54,7 @@ def test_a_file_is_downloaded_once(server):
 def test_a_bad_download_is_refused_and_not_kept(server, tmp_path, body):
     server.body = body
     with pytest.raises(InputError, match="altered or cut off"):
-        download.fetch("f.csv")
+        downloads.fetch("f.csv")
     assert not list(tmp_path.iterdir())
 
 
@@ -61,26 +62,26 @@ def test_a_damaged_cache_is_replaced_and_never_used(server, tmp_path):
     (tmp_path / "f.csv").write_bytes(CONTENT[:100])
     server.status = 503
     with pytest.raises(DataUnavailableError):
-        download.fetch("f.csv")
+        downloads.fetch("f.csv")
     server.status = 200
-    assert download.fetch("f.csv").read_bytes() == CONTENT
+    assert downloads.fetch("f.csv").read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize("status", [404, None], ids=["missing", "silent"])
 def test_data_out_of_reach_come_with_advice(server, monkeypatch, status):
     server.status = status
-    monkeypatch.setattr(download, "TIMEOUT", 0.2)
+    monkeypatch.setattr(downloads, "TIMEOUT", 0.2)
     with pytest.raises(DataUnavailableError, match="set CONDLIB_DATA"):
-        download.fetch("f.csv")
+        downloads.fetch("f.csv")
 
 
 def test_a_local_folder_is_verified_and_never_downloaded_to(server, monkeypatch, tmp_path):
     monkeypatch.setenv("CONDLIB_DATA", str(tmp_path))
     with pytest.raises(DataUnavailableError, match=r"has no f\.csv"):
-        download.fetch("f.csv")
+        downloads.fetch("f.csv")
     (tmp_path / "f.csv").write_bytes(CONTENT[:100])
     with pytest.raises(InputError, match="altered or cut off"):
-        download.fetch("f.csv")
+        downloads.fetch("f.csv")
     (tmp_path / "f.csv").write_bytes(CONTENT)
-    assert download.fetch("f.csv") == tmp_path / "f.csv"
+    assert downloads.fetch("f.csv") == tmp_path / "f.csv"
     assert not server.asked

@@ -1,0 +1,47 @@
+"""Other people's public files: pinned, checksummed and cached, or read from CONDLIB_DATA."""
+
+import os
+from pathlib import Path
+
+import pooch
+from requests.exceptions import ChunkedEncodingError
+
+from condlib.errors import DataUnavailableError, InputError
+from condlib.resources import shipped
+
+REGISTRY = shipped("data") / "registry.txt"
+TIMEOUT = 5  # seconds of silence after which the server counts as out of reach
+ADVICE = (
+    "Run again online with CONDLIB_DATA unset, or set CONDLIB_DATA to a folder with the files "
+    "that data/registry.txt lists."
+)
+
+
+def store() -> pooch.Pooch:
+    """The registry's files, in CONDLIB_DATA or else in the user's cache."""
+    files = pooch.create(os.environ.get("CONDLIB_DATA") or pooch.os_cache("condlib"), "")
+    files.load_registry(REGISTRY)
+    return files
+
+
+def fetch(name: str) -> Path:
+    """The path of a file whose checksum is right. With CONDLIB_DATA set, nothing is downloaded."""
+    files = store()
+    path = files.abspath / name
+    if os.environ.get("CONDLIB_DATA"):
+        if not path.is_file():
+            raise DataUnavailableError(f"CONDLIB_DATA ({path.parent}) has no {name}. {ADVICE}")
+        if pooch.file_hash(str(path)) != files.registry[name]:
+            raise InputError(f"{path} is altered or cut off. Replace it with {files.get_url(name)}")
+        return path
+    try:
+        # pooch checks a cached file too, and moves a download into place only once it has passed.
+        return Path(files.fetch(name, downloader=pooch.HTTPDownloader(timeout=TIMEOUT)))
+    except (ValueError, ChunkedEncodingError):  # a wrong checksum, or a broken transfer
+        raise InputError(
+            f"{name} arrived altered or cut off, and was discarded. {ADVICE}"
+        ) from None
+    except OSError as error:
+        raise DataUnavailableError(
+            f"Could not download {name} to {path.parent} ({type(error).__name__}). {ADVICE}"
+        ) from None
