@@ -1,8 +1,8 @@
 """The adaptor grammar: a learner that searches shallowly, caches what works and builds on it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from condlib.concepts.programs import UNCHANGED, Program, Search, depth_one, vote
+from condlib.concepts.frames import Search, some_of
+from condlib.concepts.library import Library, rules, search_weights
+from condlib.concepts.programs import UNCHANGED, Classes, Program
 from condlib.concepts.stimuli import (
-    ANSWERS,
     TASKS,
     Curriculum,
     Pair,
@@ -22,11 +23,9 @@ from condlib.concepts.stimuli import (
 )
 from condlib.errors import InputError, check_count, check_range
 
-DRAWS = 3  # programs drawn per step, and concepts recalled per step from the previous phase
-CONCENTRATION, DISCOUNT = 1.0, 0.2  # of the Pitman-Yor process
+DRAWS = 3  # the most programs that a step caches, or recalls from the previous phase
 LONGEST_CHAIN = 50
-
-Library = Counter[Program]
+RAREST = 5e-5  # of the rules that are listed: a smaller share would rest on a draw or two
 
 
 class Settings(NamedTuple):
@@ -40,67 +39,87 @@ class Settings(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One search, and the library after it."""
+    """One search, and all that the phase has found so far."""
 
     phase: int
     number: int
     depth: int
     drawn: list[Program]
-    library: Library
+    found: list[Program]
+
+    @property
+    def library(self) -> Library:
+        return Counter([UNCHANGED, *self.found])
 
 
 def simulate(curriculum: Curriculum, **options: Any) -> Iterator[list[Step]]:
     """The steps of each learner in turn."""
     settings = _checked(options)
-    searches = [Search(examples, settings.exceptions) for examples in in_view(curriculum)]
+    searches = [_search(examples, settings.exceptions) for examples in in_view(curriculum)]
     rng = Random(int(settings.seed))
     deep = float(expit(-settings.depth_penalty))  # exp(−2b) / (exp(−b) + exp(−2b))
     for _ in range(settings.n_learners):
         steps = []
-        library: Library = Counter()
+        found: list[Program] = []
         for phase, search in enumerate(searches, start=1):
-            earlier, found = library, []
+            earlier, found = Counter(found), []
             latest: list[Program] = []
             for number in range(1, settings.chain_length + 1):
-                recalled = rng.choices([*earlier], [*earlier.values()], k=DRAWS) if earlier else []
+                at_hand = search_weights((*some_of(earlier, DRAWS, rng), *latest))
                 depth = 2 if rng.random() < deep else 1
-                drawn = search.draw(recalled + latest, depth, DRAWS, rng)
-                found += drawn
-                latest = drawn or latest
-                if found or not earlier:  # a phase that finds nothing keeps the earlier library
-                    library = Counter([UNCHANGED, *found])
-                steps.append(Step(phase, number, depth, drawn, library))
+                drawn = search.draw(at_hand, depth, DRAWS, rng)
+                found, latest = found + drawn, drawn or latest
+                steps.append(Step(phase, number, depth, drawn, found))
         yield steps
 
 
-def predict(library: Library, pairs: list[int]) -> np.ndarray:
-    """P(y) = [(α + dN) P_fresh(y) + Σ (count − d) [concept gives y]] / (α + C): (pairs, 17).
+def ag_rules(
+    curriculum: Curriculum, tasks: Sequence[Pair] = TASKS, **options: Any
+) -> list[Classes]:
+    """Per phase, the rules by which simulated learners answer the tasks. See `Settings`."""
+    listed = _rules(check_curriculum(curriculum), tuple(pair_numbers(tasks)), _checked(options))
+    return [Classes(one.answers.copy(), one.weights.copy()) for one in listed]
 
-    The library has N concepts and C counts; P_fresh is the prior over depth-1 programs.
-    """
-    concepts = np.array([concept.values for concept in library])[:, pairs]
-    fresh, prior = depth_one(concepts, pairs)
-    reuse = np.array(list(library.values())) - DISCOUNT
-    weights = np.concatenate([(CONCENTRATION + DISCOUNT * len(library)) * prior, reuse])
-    return vote(np.concatenate([fresh, concepts]), weights / weights.sum())
+
+def agr_rules(
+    curriculum: Curriculum, tasks: Sequence[Pair] = TASKS, reprocessing: float = 0.5, **options: Any
+) -> list[Classes]:
+    """A share θ of learners go over the phases so far in reverse order."""
+    orders = _orders(curriculum, reprocessing, partial(ag_rules, tasks=tasks, **options))
+    return [
+        Classes(
+            np.concatenate([one.answers for _, one in mix]),
+            np.concatenate([share * one.weights for share, one in mix]),
+        )
+        for mix in orders
+    ]
 
 
 def ag(curriculum: Curriculum, tasks: Sequence[Pair] = TASKS, **options: Any) -> np.ndarray:
-    """P(y) = the mean of `predict` over simulated learners: (phases, tasks, 17). See `Settings`."""
+    """P(y) = the share of simulated learners who answer y: (phases, tasks, 17)."""
     pairs = tuple(pair_numbers(tasks))
-    return _average(check_curriculum(curriculum), pairs, _checked(options)).copy()
+    return _votes(check_curriculum(curriculum), pairs, _checked(options)).copy()
 
 
 def agr(
     curriculum: Curriculum, tasks: Sequence[Pair] = TASKS, reprocessing: float = 0.5, **options: Any
 ) -> np.ndarray:
     """P = (1 − θ) P_ag + θ P_ag(the phases so far, in reverse order): (phases, tasks, 17)."""
-    check_range("reprocessing", reprocessing, 0, 1)
+    orders = _orders(curriculum, reprocessing, partial(ag, tasks=tasks, **options))
+    return np.array([sum(share * one for share, one in mix) for mix in orders])
+
+
+def _orders(
+    curriculum: Curriculum, share: float, learner: Callable[[Curriculum], Any]
+) -> list[list[tuple[float, Any]]]:
+    """Per phase: (share, outcome) of the order given and, after the first, of its reverse."""
+    check_range("reprocessing", share, 0, 1)
     phases = check_curriculum(curriculum)
-    result = ag(phases, tasks, **options)
-    for last in range(1, len(phases)):
-        result[last] += reprocessing * (ag(phases[last::-1], tasks, **options)[-1] - result[last])
-    return result
+    first, *later = learner(phases)
+    return [[(1.0, first)]] + [
+        [(1 - share, own), (share, learner(phases[last::-1])[-1])]
+        for last, own in enumerate(later, start=1)
+    ]
 
 
 def trace(curriculum: Curriculum, **options: Any) -> pd.DataFrame:
@@ -119,16 +138,19 @@ def libraries(curriculum: Curriculum, **options: Any) -> pd.DataFrame:
     `count` is the mean per learner, and `share` is the share of learners who hold the concept.
     """
     rows = [
-        (step.phase, step.number, program, program.text, count, 1)
-        for steps in simulate(curriculum, **options)
+        (step.phase, step.number, learner, program.outputs, program.text, program, count)
+        for learner, steps in enumerate(simulate(curriculum, **options))
         for step in steps
         for program, count in step.library.items()
     ]
-    held = pd.DataFrame(rows, columns=["phase", "step", "program", "concept", "count", "share"])
-    forms = held.groupby("program", sort=False).concept
+    held = pd.DataFrame(
+        rows, columns=["phase", "step", "share", "outputs", "concept", "program", "count"]
+    )
+    forms = held.groupby("outputs", sort=False).concept
     held["concept"] = forms.transform(lambda texts: Counter(texts).most_common(1)[0][0])
-    pooled = held.groupby(["phase", "step", "concept", "program"], sort=False).sum()
-    table = (pooled / _checked(options).n_learners).reset_index()
+    concepts = held.groupby(["phase", "step", "concept", "outputs"], sort=False, as_index=False)
+    table = concepts.agg({"count": "sum", "share": "nunique", "program": "first"})
+    table[["count", "share"]] = table[["count", "share"]] / _checked(options).n_learners
     table = table[["phase", "step", "concept", "count", "share", "program"]]
     return table.sort_values(
         ["phase", "step", "count"], ascending=[True, True, False], ignore_index=True
@@ -146,13 +168,26 @@ def _checked(options: dict[str, Any]) -> Settings:
     return settings
 
 
-@lru_cache(maxsize=1024)  # fitting a mixture weight asks for the same simulation many times
-def _average(curriculum: Curriculum, pairs: tuple[int, ...], settings: Settings) -> np.ndarray:
-    total = np.zeros((len(curriculum), len(pairs), len(ANSWERS)))
-    known: dict[frozenset, np.ndarray] = {}
-    for steps in simulate(curriculum, **settings._asdict()):
-        for step in steps[settings.chain_length - 1 :: settings.chain_length]:
-            if (key := frozenset(step.library.items())) not in known:
-                known[key] = predict(step.library, list(pairs))
-            total[step.phase - 1] += known[key]
-    return total / settings.n_learners
+# Fitting asks for the same simulation many times, and a grid for the same searches.
+_search = lru_cache(maxsize=16)(Search)
+
+
+@lru_cache(maxsize=1024)
+def _votes(curriculum: Curriculum, pairs: tuple[int, ...], settings: Settings) -> np.ndarray:
+    return np.array([one.votes() for one in _sampled(curriculum, pairs, settings)])
+
+
+@lru_cache(maxsize=32)
+def _rules(curriculum: Curriculum, pairs: tuple[int, ...], settings: Settings) -> list[Classes]:
+    merged = [one.merged() for one in _sampled(curriculum, pairs, settings)]
+    return [Classes(a[w >= RAREST], w[w >= RAREST] / w[w >= RAREST].sum()) for a, w in merged]
+
+
+def _sampled(curriculum: Curriculum, pairs: tuple[int, ...], settings: Settings) -> list[Classes]:
+    last = slice(settings.chain_length - 1, None, settings.chain_length)
+    ends = [
+        [step.library for step in steps[last]]
+        for steps in simulate(curriculum, **settings._asdict())
+    ]
+    rng = np.random.default_rng(settings.seed)
+    return [rules(phase, list(pairs), rng) for phase in zip(*ends, strict=True)]

@@ -9,14 +9,12 @@ import pandas as pd
 from scipy import stats
 
 from condlib.concepts.adaptor import libraries
+from condlib.concepts.behaviour import IN_ORDER
 from condlib.concepts.data import CELL
 from condlib.concepts.models import table3_models
 from condlib.concepts.programs import TRUE_RULE
-from condlib.concepts.scoring import cross_validate
-from condlib.concepts.stimuli import CURRICULA, FEATURES, TASKS, Learner
-
-_TRUTH = {task: TRUE_RULE(*task) for task in TASKS}
-_IN_ORDER = pd.CategoricalDtype(list(CURRICULA))  # so that groups follow the paper's order
+from condlib.concepts.scoring import best_fits, cross_validate
+from condlib.concepts.stimuli import CURRICULA
 
 
 def library_growth(
@@ -25,7 +23,7 @@ def library_growth(
     """The share of learners who hold the true rule, and each concept that ever reaches `least`."""
     tables = {name: libraries(CURRICULA[name], **settings) for name in curricula}
     table = pd.concat(tables, names=["curriculum"]).reset_index("curriculum")
-    table["true_rule"] = [program == TRUE_RULE for program in table.pop("program")]
+    table["true_rule"] = [program.outputs == TRUE_RULE.outputs for program in table.pop("program")]
     peak = table.groupby(["curriculum", "concept"]).share.transform("max")
     return table[(peak >= least) | table.true_rule].reset_index(drop=True)
 
@@ -34,23 +32,6 @@ def finders(growth: pd.DataFrame) -> pd.Series:
     """The share of learners who hold the true rule at the end, by curriculum."""
     last = growth[growth.true_rule & (growth.phase == 2) & (growth.step == growth.step.max())]
     return last.groupby("curriculum").share.max().reindex(list(CURRICULA), fill_value=0)
-
-
-def accuracy(answers: pd.DataFrame, learners: Mapping[str, Learner]) -> pd.DataFrame:
-    """Percent correct by curriculum and phase: people's mean and spread, and learners' means."""
-    correct = answers.answer == answers.set_index(FEATURES).index.map(_TRUTH)
-    by = [answers.curriculum.astype(_IN_ORDER), answers.phase, answers.participant]
-    people = (100 * correct.groupby(by).mean()).groupby(["curriculum", "phase"])
-    table = people.agg(people="mean", n="size")
-    table["margin"] = people.sem() * stats.t.ppf(0.975, table.n - 1)
-    table["q1"], table["q3"] = people.quantile(0.25), people.quantile(0.75)
-    for name, learner in learners.items():
-        right = [
-            learner(CURRICULA[curriculum])[phase - 1, range(len(TASKS)), [*_TRUTH.values()]]
-            for curriculum, phase in table.index
-        ]
-        table[name] = 100 * np.mean(right, axis=1)
-    return table
 
 
 def sweep(answers: pd.DataFrame, axes: Mapping[str, Sequence[Any]], **fixed: Any) -> pd.DataFrame:
@@ -86,9 +67,20 @@ def audit(archive: pd.DataFrame) -> pd.DataFrame:
     return table.assign(improper=(abs(cells.raw.sum() - 1) > 1e-3).groupby("model").sum())
 
 
+def best_fits_with_archive(
+    answers: pd.DataFrame, predictions: pd.DataFrame, archive: pd.DataFrame
+) -> pd.Series:
+    """`n_best_fit`, with the authors' archived predictions in place of our two regressions."""
+    theirs = archive[archive.model.isin(["multinomial", "linear_regression"])]
+    ours = predictions[~predictions.model.isin(theirs.model)]
+    return best_fits(
+        answers, pd.concat([ours, theirs.assign(probability=theirs.fitted)]), table3_models()
+    )
+
+
 def table2(people: pd.DataFrame) -> pd.DataFrame:
     """Mean and standard deviation of minutes taken and of rated difficulty."""
-    groups = people.astype({"curriculum": _IN_ORDER}).groupby(["experiment", "curriculum"])
+    groups = people.astype({"curriculum": IN_ORDER}).groupby(["experiment", "curriculum"])
     return groups.agg(
         minutes=("minutes", "mean"),
         minutes_sd=("minutes", "std"),
@@ -110,7 +102,7 @@ def correlations(people: pd.DataFrame) -> pd.DataFrame:
 def phase_change(people: pd.DataFrame, measure: str) -> pd.DataFrame:
     """Means of "certainty" or "length" in each phase, and the change with its 95% interval."""
     rows = {}
-    for name, group in people.groupby(people.curriculum.astype(_IN_ORDER)):
+    for name, group in people.groupby(people.curriculum.astype(IN_ORDER)):
         first, second = group[f"{measure}_1"], group[f"{measure}_2"]
         interval = stats.ttest_rel(second, first).confidence_interval()
         rows[name] = (first.mean(), second.mean(), (second - first).mean(), *interval)
@@ -122,7 +114,7 @@ def report_boxes(people: pd.DataFrame) -> pd.DataFrame:
     """The box plots of Figure 2, for certainty and report length."""
     long = pd.wide_to_long(people, ["certainty", "length"], "participant", "phase", sep="_")
     by = ["experiment", "curriculum", "phase"]
-    long = long.reset_index().astype({"curriculum": _IN_ORDER})
+    long = long.reset_index().astype({"curriculum": IN_ORDER})
     tables = {measure: boxes(long, measure, by) for measure in ("certainty", "length")}
     return pd.concat(tables, names=["measure"]).reset_index("measure")
 

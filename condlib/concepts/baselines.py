@@ -11,7 +11,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
-from condlib.concepts.programs import clip, compose, leaf_or_operation, vote
+from condlib.concepts.programs import OPERATIONS, Classes, clip
 from condlib.concepts.stimuli import (
     ANSWERS,
     PAIRS,
@@ -37,22 +37,35 @@ def order_blind(rule: Callable[..., np.ndarray]) -> Learner:
     return learner
 
 
-@order_blind
-def rr(pairs: np.ndarray, results: np.ndarray, tasks: np.ndarray) -> np.ndarray:
-    """P(y) ∝ Σ prior × [program fits] × [program gives y], summed exactly to depth 2.
+def rr_rules(curriculum: Curriculum, tasks: Sequence[Pair] = TASKS) -> list[Classes]:
+    """Per phase, the programs to depth 2 that fit, or else miss fewest examples, with their prior.
 
     S → A + A | A − A | A × A;  A → S | B;  B → a feature or a constant from 0 to 3.
-    If no program fits, those that miss the fewest examples take their place.
     """
-    features = np.concatenate([pairs, tasks]).T
-    leaves = np.vstack([features, np.arange(4)[:, None] * np.ones_like(features[0])])
-    prior = np.full(len(leaves), 1 / len(leaves))
-    parts, weights = leaf_or_operation(leaves, prior)
-    weights[len(leaves) :] /= 4  # an inner S has to choose A → B for both of its operands
-    values, weights = compose(parts, weights)
-    misses = (clip(values[:, : len(pairs)]) != results).sum(axis=1)
-    best = misses == misses.min()
-    return vote(values[best, len(pairs) :], weights[best] / weights[best].sum())
+    asked, found = np.array([PAIRS[number] for number in pair_numbers(tasks)]), []
+    for seen in map(np.array, in_view(curriculum)):
+        features = np.concatenate([seen[:, :3], asked]).T
+        leaves = np.vstack([features, np.arange(4)[:, None] * np.ones_like(features[0])])
+        prior = np.full(len(leaves), 1 / 2 / len(leaves))
+        inner, weights = _operations(leaves, prior)
+        values, weights = _operations(np.vstack([leaves, inner]), np.r_[prior, weights / 2])
+        misses = (clip(values[:, : len(seen)]) != seen[:, 3]).sum(axis=1)
+        best = misses == misses.min()
+        found.append(Classes(clip(values[best, len(seen) :]), weights[best]).merged())
+    return found
+
+
+def _operations(values: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """P(a ∘ b) = P(a) P(b) / 3, for each operation on two programs: (n, m), (n,) -> 3n² rows."""
+    composed = [operation(values[:, None], values) for operation in OPERATIONS.values()]
+    return np.reshape(composed, (-1, values.shape[1])), np.tile(
+        np.outer(prior, prior).ravel() / 3, 3
+    )
+
+
+def rr(curriculum: Curriculum, tasks: Sequence[Pair] = TASKS) -> np.ndarray:
+    """P(y) ∝ Σ prior × [program fits] × [program gives y]: rational rules, with no cache."""
+    return np.array([one.votes() for one in rr_rules(curriculum, tasks)])
 
 
 @order_blind
@@ -81,11 +94,13 @@ def similarity(
 
 @order_blind
 def multinomial(pairs: np.ndarray, results: np.ndarray, tasks: np.ndarray) -> np.ndarray:
-    """P(y) ∝ exp(β_y · features + c_y), over the results seen so far, with a unit ridge penalty."""
+    """P(y) ∝ exp(β_y · features + c_y), over the results seen so far, without a penalty."""
     seen = np.unique(results)[:, None] == ANSWERS
     if len(seen) == 1:
         return np.ones((len(tasks), 1)) @ seen
-    return LogisticRegression(max_iter=1000).fit(pairs, results).predict_proba(tasks) @ seen
+    return (
+        LogisticRegression(C=np.inf, max_iter=1000).fit(pairs, results).predict_proba(tasks) @ seen
+    )
 
 
 @order_blind

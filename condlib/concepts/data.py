@@ -1,12 +1,11 @@
 """The authors' files as tidy tables, in this project's names."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 import rdata
 
-from condlib.concepts.stimuli import FEATURES, TASKS
+from condlib.concepts.programs import Classes
+from condlib.concepts.stimuli import FEATURES, PAIRS, TASKS, Pair
 from condlib.downloads import fetch
 
 CELL = ["curriculum", "phase", *FEATURES]
@@ -30,13 +29,6 @@ _MODELS = {
 }
 
 
-class Classes(NamedTuple):
-    """Candidate rules, grouped by what they predict."""
-
-    answers: np.ndarray  # (classes, 100): the answer to each of PAIRS
-    weights: np.ndarray  # (classes,): proportional to the prior
-
-
 def load_answers() -> pd.DataFrame:
     """One row per answer. Stripes and spots are exchanged back in Experiments 2 and 4."""
     return _read("trials.csv")[["experiment", "participant", *CELL, "answer"]]
@@ -56,6 +48,18 @@ def load_participants() -> pd.DataFrame:
         length_1=people.input_a.str.len().astype(int),
         length_2=people.input_b.str.len().astype(int),
     )
+
+
+def load_codes() -> pd.DataFrame:
+    """The authors' coding of each person's written guess at the rule, in each phase."""
+    people = _read("subjects.csv").rename(columns={"coded_a": 1, "coded_b": 2})
+    codes = people.melt(["experiment", "participant", "curriculum"], [1, 2], "phase", "code")
+    return codes.astype({"phase": int})
+
+
+def load_ranking() -> list[Pair]:
+    """The pairs in the order in which the authors' search chose them."""
+    return [PAIRS[number] for number in pd.read_csv(fetch("eig_trials.csv")).pair_index]
 
 
 def load_authors_predictions() -> pd.DataFrame:

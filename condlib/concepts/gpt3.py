@@ -1,12 +1,14 @@
 """GPT-3's archived answers, scored against people's."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
 
 from condlib.concepts.data import CELL
-from condlib.concepts.scoring import CHANCE, LAPSE
+from condlib.concepts.scoring import LAPSE, lapsed
 from condlib.concepts.stimuli import ANSWERS
+from condlib.inference.optimise import within_bounds
 
 _WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 NUMBERS = {word: number for number, word in enumerate(_WORDS.split())}
@@ -35,17 +37,17 @@ def answer_probabilities(
 def score(words: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """Σ log P(answer) for each reading of "none": as it is, and with a cross-validated lapse."""
 
-    def loss(lapse: float, p: pd.Series) -> float:
-        return -np.log((1 - lapse) * p + lapse * CHANCE).sum()
+    def loss(p: pd.Series, lapse: np.ndarray) -> float:
+        return -np.log(lapsed(p.to_numpy(), lapse)).sum()
 
-    rows = {}
+    rows, (low, start, high) = {}, LAPSE
     for reading, none_is_zero in {"discarded": False, "read as 0": True}.items():
         p = answer_probabilities(words, answers, none_is_zero)
         held_out = 0.0
         for _, test in p.groupby(answers.curriculum):
-            fit = minimize_scalar(loss, bounds=LAPSE, args=(p.drop(test.index),))
-            held_out -= loss(fit.x, test)
-        rows[reading] = {"no lapse": -loss(0, p), "with lapse": held_out}
+            lapse, _ = within_bounds(partial(loss, p.drop(test.index)), [start], [(low, high)])
+            held_out -= loss(test, lapse)
+        rows[reading] = {"no lapse": -loss(p, np.zeros(1)), "with lapse": held_out}
     return pd.DataFrame(rows).T.rename_axis("none")
 
 

@@ -1,9 +1,10 @@
-"""The models of Table 3: learners, with what may be fitted. The scoring adds a lapse to each."""
+"""The models that are compared: learners, with what may be fitted. The scoring adds their noise."""
 
+from dataclasses import replace
 from typing import Any
 
 from condlib.concepts import baselines
-from condlib.concepts.adaptor import ag, agr
+from condlib.concepts.adaptor import ag, ag_rules, agr, agr_rules
 from condlib.concepts.exploratory import agr_plus
 from condlib.concepts.stimuli import FEATURES
 from condlib.inference.model import Model
@@ -21,6 +22,14 @@ def table3_models(**settings: Any) -> dict[str, Model]:
         "linear_regression": Model(baselines.linear_regression),
         "random": Model(baselines.random, n_parameters=0),
     }
+
+
+def rule_models(**settings: Any) -> dict[str, Model]:
+    """The same eight, where the first three list their rules. `agr_crowd` is `agr` without that."""
+    crowd = table3_models(**settings)
+    listing = {"agr": agr_rules, "ag": ag_rules, "rr": baselines.rr_rules}
+    listed = {name: replace(crowd[name], function=rules) for name, rules in listing.items()}
+    return crowd | listed | {"agr_crowd": crowd["agr"]}
 
 
 def exploratory_model(**settings: Any) -> Model:

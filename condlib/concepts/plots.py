@@ -84,7 +84,7 @@ def library_growth(growth: pd.DataFrame) -> Figure:
 
 @styled()
 def accuracy(table: pd.DataFrame) -> Figure:
-    """People and learners by curriculum and phase, from `analyses.accuracy`."""
+    """People and learners by curriculum and phase, from `behaviour.accuracy`."""
     groups = table.reset_index().groupby("curriculum")
     fig = style.Sheet(2.7)
     axes = fig.subplots(1, len(groups), sharey=True)
@@ -128,6 +128,76 @@ def cells(shares: pd.DataFrame) -> Figure:
     fig.supxlabel("Answer (segments)")
     fig.supylabel("Task (stripes, spots, segments). One row's height is 100% of answers")
     return _with_legend(fig, axes[0, 0])
+
+
+@styled()
+def predicted_accuracy(table: pd.DataFrame) -> Figure:
+    """Figure 3b, from `behaviour.predicted_accuracy`."""
+    groups = table.groupby("model", sort=False)
+    fig = style.Sheet(2.8)
+    axes = fig.subplots(1, len(groups), sharex=True, sharey=True)
+    marks = dict(zip(table.curriculum.unique(), "osD^", strict=False))
+    for ax, (model, rows) in zip(axes, groups, strict=True):
+        ax.axline((0, 0), slope=1, color=style.LIGHT, zorder=0)
+        for one in rows.itertuples():
+            fill = {1: "white", 2: style.BLACK}[one.phase]
+            look = {
+                "color": style.BLACK,
+                "mfc": fill,
+                "label": f"{one.curriculum} {PHASES[one.phase]}",
+            }
+            ax.plot(one.predicted, one.people, marks[one.curriculum], **look)
+        ax.set(title=f"{label(model)}, r = {rows.people.corr(rows.predicted):.2f}", aspect="equal")
+    axes[0].set_ylabel("People's accuracy (%)")
+    fig.supxlabel("Held-out prediction of their accuracy (%)")
+    return _with_legend(fig, axes[0], columns=4)
+
+
+@styled()
+def codes(counts: pd.DataFrame) -> Figure:
+    """The coded self-reports, from `behaviour.coded`."""
+    shares = counts.pivot_table(
+        "people", "code", ["experiments", "curriculum", "phase"], fill_value=0
+    )
+    fig = style.Sheet(2.9)
+    ax = fig.subplots()
+    _heatmap(ax, 100 * shares / shares.sum(), ".0f", 0, 100)
+    ax.set_xticks(
+        np.arange(shares.shape[1]) + 0.5, [f"Phase {PHASES[p]}" for *_, p in shares], size=7
+    )
+    for x, (experiments, name, _) in list(enumerate(shares))[::2]:
+        ax.text(x + 1, -0.15, f"{name}\nExps. {experiments}", ha="center", va="bottom")
+        ax.axvline(x, color=style.BLACK, lw=0.8)
+    ax.set_xlabel("People whose written guess got the code (%)")
+    return fig
+
+
+@styled()
+def totals(scores: pd.DataFrame, ceiling: float) -> Figure:
+    """Each model's total under one rule per person, beside the limit of models of the crowd."""
+    fig = style.Sheet(0.9 + 0.22 * len(scores))
+    ax = fig.subplots()
+    for y, one in enumerate(scores.itertuples()):
+        colour = COLOURS.get(one.model, style.BLACK)
+        ax.errorbar(one.total, y, xerr=one.high - one.total, fmt="o", color=colour)
+    ax.axvline(
+        ceiling, color=style.GREY, ls=":", label="The limit of every model of the crowd"
+    )
+    ax.set_yticks(range(len(scores)), scores.model.map(label))
+    ax.set(
+        ylim=(len(scores) - 0.5, -0.5), xlabel="Held-out log likelihood, with 95% interval (nats)"
+    )
+    return _with_legend(fig, ax)
+
+
+@styled()
+def confusion(counts: pd.DataFrame) -> Figure:
+    """What people wrote, in the rows, against what their answers suggest."""
+    fig = style.Sheet(2.6)
+    ax = fig.subplots()
+    _heatmap(ax, counts, "d", 0, counts.iloc[:-1].max(axis=None))
+    ax.set(xlabel="Likeliest rule, given the person's answers", ylabel="The authors' code")
+    return fig
 
 
 @styled()

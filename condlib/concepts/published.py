@@ -1,4 +1,4 @@
-"""What Zhao, Lucas and Bramley's supplement reports. No result is computed from these values."""
+"""What Zhao, Lucas and Bramley report. No result is computed from these values."""
 
 import pandas as pd
 
@@ -37,3 +37,15 @@ TABLE2 = pd.DataFrame(
 
 GPT3 = -26642.5
 CHAIN_LENGTH, DEPTH_PENALTY = 2, 6  # the best cell of Figure 3
+
+# From the article
+T_VALUES = {"construct - deconstruct": 8.13, "construct - combine": 1.25, "combine - flip": 3.93}
+DECONSTRUCT_ACCURACY = 22.6  # in Phase II
+FIGURE3B = {"agr": 0.93, "ag": 0.88, "rr": 0.70}
+WROTE_TRUE_RULE = {  # per cent, in Phase II
+    ("1-2", "construct"): 37.8,
+    ("1-2", "deconstruct"): 6.0,
+    ("1-2", "combine"): 24.5,
+    ("3-4", "combine"): 25.4,
+    ("3-4", "flip"): 8.7,
+}

@@ -8,8 +8,7 @@ import pandas as pd
 from scipy.special import entr
 
 from condlib.concepts.adaptor import libraries
-from condlib.concepts.data import Classes
-from condlib.concepts.programs import clip
+from condlib.concepts.programs import Classes, clip
 from condlib.concepts.stimuli import (
     ANSWERS,
     FEATURES,
@@ -34,8 +33,7 @@ def learned_classes(curricula: Iterable[Curriculum], **settings: Any) -> Classes
     held = pd.concat(libraries(curriculum, **settings) for curriculum in curricula)
     held = held[held.step == held.step.max()]
     outputs = [clip(program.values) for program in held.program]
-    answers, group = np.unique(outputs, axis=0, return_inverse=True)
-    return Classes(answers, np.bincount(group.ravel(), held["count"]))
+    return Classes(np.array(outputs), held["count"].to_numpy()).merged()
 
 
 def new_pairs(shown: Iterable[Sequence[int]] = LEARNING_PAIRS) -> list[Pair]:
@@ -88,12 +86,7 @@ def select_tasks(
 
 def _checked(classes: Classes) -> tuple[np.ndarray, np.ndarray]:
     answers, weights = np.asarray(classes.answers), np.asarray(classes.weights, dtype=float)
-    if not (
-        answers.shape == (*weights.shape, len(PAIRS))
-        and np.isin(answers, ANSWERS).all()
-        and (weights >= 0).all()
-        and 0 < weights.sum() < np.inf
-    ):
+    if not Classes(answers, weights).is_valid(len(PAIRS)):
         raise InputError("Each class needs 100 answers from 0 to 16, and a weight of 0 or more.")
     check_range("The number of classes", len(weights), 1, MOST_HISTORIES)
     return answers, weights / weights.sum()

@@ -1,6 +1,6 @@
-"""Minimising a smooth function whose parameters differ widely in how much they matter."""
+"""Minimising smooth functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,14 +20,25 @@ class Minimum(NamedTuple):
     converged: bool
 
 
+def within_bounds(
+    loss: Callable[[np.ndarray], float],
+    start: Sequence[float],
+    bounds: Sequence[tuple[float, float]],
+) -> tuple[np.ndarray, float]:
+    """For a few parameters and no gradient: the best point from one start, and its loss."""
+    found = minimize(loss, start, bounds=bounds, method="L-BFGS-B")
+    return found.x, found.fun
+
+
 def minimise(
     objective: Objective,
     hessian: Callable[[np.ndarray], np.ndarray],
     x: np.ndarray,
     tolerance: float,
 ) -> Minimum:
-    """L-BFGS on y, where x = x₀ + R y makes the Hessian the identity. R is renewed each round.
+    """For many parameters that differ widely in how much they matter.
 
+    L-BFGS runs on y, where x = x₀ + R y makes the Hessian the identity. R is renewed each round.
     It has converged when a Newton step promises to gain less than `tolerance`.
     """
 

@@ -26,6 +26,7 @@ LABELS = {  # model: (in a figure or table, in a sentence)
     "similarity": ("Similarity", "similarity"),
     "multinomial": ("Multinomial", "multinomial regression"),
     "linear_regression": ("Linear regression", "linear regression"),
+    "agr_crowd": ("AGR, a new rule per answer", "AGR with a new rule per answer"),
     "agr_plus": ("AGR+ (exploratory)", "AGR+"),
 }
 SYMBOLS = {"epsilon": "ε", "s_star": "s*"}

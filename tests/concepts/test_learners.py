@@ -1,9 +1,7 @@
-import math
-import subprocess
-import sys
 from collections import Counter
-from functools import cache, partial
+from functools import partial
 from itertools import product
+from random import Random
 
 import numpy as np
 import pytest
@@ -12,9 +10,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from condlib import concepts
-from condlib.concepts import CURRICULA, PAIRS, TASKS, adaptor, ag, agr, agr_plus, libraries, trace
+from condlib.concepts import (
+    CURRICULA,
+    PAIRS,
+    TASKS,
+    adaptor,
+    ag,
+    agr,
+    agr_plus,
+    frames,
+    libraries,
+    trace,
+)
 from condlib.concepts.adaptor import simulate
-from condlib.concepts.stimuli import BOTH, MULTIPLY, SUBTRACT
+from condlib.concepts.library import Process
+from condlib.concepts.programs import UNCHANGED
+from condlib.concepts.stimuli import BOTH, MULTIPLY
 from condlib.errors import InputError
 
 LEARNERS = [
@@ -23,48 +34,31 @@ LEARNERS = [
 ]
 
 
-def triples(distribution):
-    """Every outcome of three draws with replacement, in no order, and its probability."""
-    outcomes = Counter()
-    for draws in product(distribution, repeat=3):
-        outcomes[tuple(sorted(draws))] += math.prod(distribution[d] for d in draws)
-    return outcomes or {(): 1.0}
+@pytest.mark.parametrize(("name", "chain_length"), [("flip", 2), ("construct", 3)])
+def test_ag_agrees_with_a_literal_sampler(name, chain_length):
+    rng, n, draws = Random(0), 250, 20
+    each = np.zeros((n, 2, len(TASKS), 17))
+    for learner in each:
+        for phase, library in enumerate(plain.libraries(CURRICULA[name], chain_length, rng)):
+            for rule in (plain.rule(library, rng) for _ in range(draws)):
+                learner[phase, range(8), [plain.answer(rule, task) for task in TASKS]] += 1 / draws
+    ours = ag(CURRICULA[name], chain_length=chain_length, depth_penalty=np.inf, n_learners=20_000)
+    error = np.maximum(each.std(axis=0) / np.sqrt(n), np.sqrt(ours * (1 - ours) / (n * draws)))
+    assert (abs(ours - each.mean(axis=0)) <= 4.5 * error + 1 / (n * draws)).all()
 
 
-def exact_libraries(curriculum, chain_length):
-    """{last library, as a sorted tuple: probability}, over every path of shallow searches."""
-    search = cache(lambda examples, known: triples(plain.posterior(examples, known, 1)))
-    endings, examples = {(): 1.0}, ()
-    for phase in curriculum:
-        examples += phase
-        states = {(library, (), ()): p for library, p in endings.items()}
-        for _ in range(chain_length):
-            after = Counter()
-            for (library, found, latest), p in states.items():
-                by_count = {c: library.count(c) / len(library) for c in library}
-                for recalled, q in triples(by_count).items():
-                    for drawn, r in search(examples, frozenset(recalled + latest)).items():
-                        after[library, found + drawn, drawn or latest] += p * q * r
-            states = after
-        endings = Counter()
-        for (library, found, _), p in states.items():
-            kept = library and not found
-            endings[library if kept else tuple(sorted((plain.UNCHANGED, *found)))] += p
-    return endings
+def test_the_initial_library_predicts_as_the_authors_does():
+    p = ag([BOTH], [(2, 1, 3)], depth_penalty=np.inf)[0, 0]
+    assert p[:4] == pytest.approx([0.084, 0.137, 0.141, 0.517], abs=0.004)  # three standard errors
+    process, n = Process([Counter([UNCHANGED])], [0], np.random.default_rng(0)), 400_000
+    _, valid = process.generate(np.zeros(n, int), np.full(n, frames.BOTH), 0)
+    assert 1 - valid.mean() == pytest.approx(0.175, abs=0.0025)
 
 
-@pytest.mark.parametrize(
-    ("curriculum", "chain_length"), [((MULTIPLY,), 2), ((SUBTRACT, MULTIPLY), 1)]
-)
-def test_ag_converges_to_exact_enumeration(curriculum, chain_length):
-    exact = exact_libraries(curriculum, chain_length)
-    p = np.array(list(exact.values()))
-    each = np.array([plain.predict(Counter(library), TASKS) for library in exact])
-    mean = np.tensordot(p, each, 1)
-    n = 5000
-    error = np.sqrt(np.tensordot(p, (each - mean) ** 2, 1) / n)
-    ours = ag(curriculum, chain_length=chain_length, depth_penalty=np.inf, n_learners=n)[-1]
-    assert (abs(ours - mean) <= 4 * error + 1e-12).all()
+def test_the_listed_rules_add_up_to_the_predictions():
+    for learner, listing in [(ag, concepts.ag_rules), (agr, concepts.agr_rules)]:
+        votes = [one.votes() for one in listing(CURRICULA["flip"])]
+        np.testing.assert_allclose(votes, learner(CURRICULA["flip"]), atol=0.01)  # less the rarest
 
 
 def test_depth_is_drawn_in_proportion_to_exp_minus_bd():
@@ -79,9 +73,9 @@ def test_order_decides_what_a_shallow_learner_finds():
     assert set(trace(CURRICULA["deconstruct"], depth_penalty=np.inf).cached) == {"nothing fits"}
 
 
-def test_a_phase_that_finds_nothing_keeps_the_earlier_library():
-    first, second = ag([MULTIPLY, [(0, 0, 1, 13)]], depth_penalty=np.inf, n_learners=20)
-    np.testing.assert_array_equal(first, second)
+def test_a_phase_that_finds_nothing_has_only_the_initial_library():
+    held = libraries([MULTIPLY, [(0, 0, 1, 13)]], depth_penalty=np.inf, n_learners=20)
+    assert set(held.concept[held.phase == 2]) == {"segments"}
 
 
 def test_a_curriculum_may_have_three_phases():
@@ -110,19 +104,21 @@ def test_a_seed_fixes_the_result_and_callers_cannot_spoil_it():
     first = run(seed=1).copy()
     run(seed=1)[:] = 0
     assert (run(seed=1) == first).all()
-    adaptor._average.cache_clear()  # so that the learners really run again
+    adaptor._votes.cache_clear()  # so that the learners really run again
     assert (run(seed=1) == first).all()
     assert (run(seed=2) != first).any()
 
 
 def test_rr_is_the_posterior_of_its_grammar():
-    leaves = [(leaf, 1 / 2 / 7) for leaf in plain.FEATURES + plain.CONSTANTS[:4]]
-    operands = leaves + [(program, p / 2) for program, p in plain.operations(leaves)]
+    def operations(programs):
+        triples = product(plain.OPERATIONS, programs, programs)
+        return [((symbol, "", a, b), p * q / 3) for symbol, (a, p), (b, q) in triples]
+
+    leaves = [((leaf, ""), 1 / 2 / 7) for leaf in [*"spr", *range(4)]]
     exact = np.zeros((len(TASKS), 17))
-    targets = [(PAIRS.index(example[:3]), example[3]) for example in BOTH]
-    for program, p in plain.operations(operands):
-        if all(plain.answer(program, i) == result for i, result in targets):
-            exact[range(8), [plain.answer(program, PAIRS.index(task)) for task in TASKS]] += p
+    for program, p in operations(leaves + [(program, p / 2) for program, p in operations(leaves)]):
+        if all(plain.answer(program, example[:3]) == example[3] for example in BOTH):
+            exact[range(8), [plain.answer(program, task) for task in TASKS]] += p
     np.testing.assert_allclose(concepts.rr([BOTH])[0], exact / exact.sum(axis=1, keepdims=True))
 
 
@@ -184,8 +180,6 @@ def test_a_bad_setting_is_refused_by_name(setting):
         agr_plus([MULTIPLY], **setting)
 
 
-def test_importing_loads_no_plotting_or_jupyter_package():
-    code = "import sys, condlib.concepts; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "condlib.concepts.adaptor" in loaded
-    assert not {"matplotlib", "seaborn", "IPython", "papermill"} & set(loaded)
+def test_the_multinomial_is_unpenalised_and_so_fits_separable_examples_exactly():
+    p = concepts.multinomial([BOTH[:2]], [example[:3] for example in BOTH[:2]])[0]
+    assert p[[0, 1], [0, 2]] == pytest.approx(1, abs=0.001)

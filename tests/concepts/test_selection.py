@@ -64,7 +64,7 @@ def test_exceptions_widen_the_field_of_classes():
         learned_classes([CURRICULA["flip"]], exceptions=k, n_learners=100) for k in (0, 2)
     )
     assert len(np.unique(lax.answers, axis=0)) == len(lax.weights) > len(strict.weights)
-    assert lax.weights.sum() == pytest.approx(2 * (1 + 2 * 3), rel=0.05)  # phases × counts
+    assert 2 * (1 + 2 * 1) < lax.weights.sum() <= 2 * (1 + 2 * 3)  # two steps of 1-3 programs
 
 
 @pytest.mark.parametrize(
