@@ -88,7 +88,8 @@ def test_plots_are_legible_and_open_when_tapped(paper):
 
 def test_the_prose_and_tables_show_no_raw_names(paper):
     shown = paper.locator("th, td, figcaption, caption, blockquote").all_text_contents()
-    assert not re.findall(r"\b[a-z]+_[a-z_]+\b|\bnan\b", " ".join(shown))
+    raw = re.findall(r"\b[a-z]+_[a-z_]+\b|\bnan\b", " ".join(shown))
+    assert set(raw) == {"two_routes"}  # the example of a user's model, which keeps its name
     assert all(text.startswith("Plot ") for text in paper.locator("figcaption").all_inner_texts())
 
 
