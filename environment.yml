@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.13
   - charset-normalizer>=3.3
+  - filelock>=3.12
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - joblib>=1.4

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import condlib
-from condlib import cli, downloads
+import condlib_cli
+from condlib import downloads
 from condlib.conditionals.theories import MODELS
 
 MIRROR = os.environ.get("CONDLIB_DATA")  # read before any test sets it
@@ -63,11 +64,12 @@ def inputs():
 def command(monkeypatch, tmp_path):
     """Run `condlib ...` in an empty folder. Returns None, or what it exited with on a failure."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(condlib_cli.signal, "signal", lambda *_: None)
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["condlib", *map(str, words)])
         with pytest.raises(SystemExit) as stop:
-            cli.main()
+            condlib_cli.main()
         return stop.value.code or None
 
     return run

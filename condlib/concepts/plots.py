@@ -180,9 +180,7 @@ def totals(scores: pd.DataFrame, ceiling: float) -> Figure:
     for y, one in enumerate(scores.itertuples()):
         colour = COLOURS.get(one.model, style.BLACK)
         ax.errorbar(one.total, y, xerr=one.high - one.total, fmt="o", color=colour)
-    ax.axvline(
-        ceiling, color=style.GREY, ls=":", label="The limit of every model of the crowd"
-    )
+    ax.axvline(ceiling, color=style.GREY, ls=":", label="The limit of every model of the crowd")
     ax.set_yticks(range(len(scores)), scores.model.map(label))
     ax.set(
         ylim=(len(scores) - 0.5, -0.5), xlabel="Held-out log likelihood, with 95% interval (nats)"

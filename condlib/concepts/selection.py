@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import entr
 
 from condlib.concepts.adaptor import libraries
@@ -20,7 +21,8 @@ from condlib.concepts.stimuli import (
 )
 from condlib.errors import InputError, check_count, check_range
 
-MOST_HISTORIES = 5000  # above 17³, so that the first four tasks are exact even with noise
+MOST_CLASSES = 5000
+MOST_SERIES = 5000  # above 17³, so that the first four tasks are exact even with noise
 
 
 def bits(weights: np.ndarray) -> np.ndarray:
@@ -60,33 +62,69 @@ def select_tasks(
     check_range("noise", noise, 0, 1)
     check_count("seed", seed, 0)
     answers, prior = _checked(classes)
-    likelihood = (1 - noise) * (answers[:, :, None] == ANSWERS) + noise / len(ANSWERS)
-    rng = np.random.default_rng(seed)
-
-    # A history is one possible series of answers so far. Each has a chance and a posterior.
-    chance, posterior = np.ones(1), prior[None]
+    series = _Noisy(answers, prior, noise, seed) if noise else _Exact(answers, prior)
     rows = []
     for rank in range(1, n_tasks + 1):
-        surprise = [chance @ bits(posterior @ likelihood[:, task]) for task in left]
-        best = int(np.round(surprise, 10).argmax())  # a tie goes to the first, on any machine
-        task = left.pop(best)
-        known = bits(prior) - chance @ bits(posterior)
-        rows.append((rank, *PAIRS[task], known + surprise[best] - bits(likelihood[0, task])))
-
-        chance = (chance[:, None] * (posterior @ likelihood[:, task])).ravel()
-        if np.count_nonzero(chance) > MOST_HISTORIES:  # thin them by stratified sampling
-            points = (np.arange(MOST_HISTORIES) + rng.random(MOST_HISTORIES)) / MOST_HISTORIES
-            kept = np.cumsum(chance).searchsorted(points * chance.sum(), side="right")
-            chance = np.bincount(kept) / MOST_HISTORIES
-        history, answer = np.divmod(np.flatnonzero(chance), len(ANSWERS))
-        posterior = posterior[history] * likelihood[:, task].T[answer]
-        chance, posterior = chance[chance > 0], posterior / posterior.sum(axis=1, keepdims=True)
+        totals = series.information_with(left)
+        best = int(np.round(totals, 10).argmax())  # a tie goes to the first, on any machine
+        rows.append((rank, *PAIRS[left[best]], totals[best]))
+        if rank < n_tasks:
+            series.ask(left.pop(best))
     return pd.DataFrame(rows, columns=["rank", *FEATURES, "bits"])
+
+
+class _Exact:
+    """Without noise, each class gives one series of answers, and the series is the information."""
+
+    def __init__(self, answers: np.ndarray, prior: np.ndarray) -> None:
+        self.answers, self.prior, self.series = answers.T, prior, np.zeros(len(prior), int)
+
+    def information_with(self, tasks: list[int]) -> np.ndarray:
+        return np.array([bits(np.bincount(self._extended(task), self.prior)) for task in tasks])
+
+    def ask(self, task: int) -> None:
+        self.series = np.unique(self._extended(task), return_inverse=True)[1]
+
+    def _extended(self, task: int) -> np.ndarray:
+        return self.series * len(ANSWERS) + self.answers[task]
+
+
+class _Noisy:
+    """Each possible series of answers so far has a chance, and a posterior, (classes, series)."""
+
+    def __init__(self, answers: np.ndarray, prior: np.ndarray, noise: float, seed: int) -> None:
+        self.answers, self.noise, self.rng = answers.T, noise, np.random.default_rng(seed)
+        self.chance, self.posterior, self.whole = np.ones(1), prior[:, None], bits(prior)
+
+    def information_with(self, tasks: list[int]) -> np.ndarray:
+        known = self.whole - self.chance @ bits(self.posterior.T)
+        surprise = [self.chance @ bits(self._next_answer(task)) for task in tasks]
+        return known + np.array(surprise) - bits(self._blurred(ANSWERS == 0))
+
+    def ask(self, task: int) -> None:
+        chance = (self.chance[:, None] * self._next_answer(task)).ravel()
+        if np.count_nonzero(chance) > MOST_SERIES:  # thin them by stratified sampling
+            points = (np.arange(MOST_SERIES) + self.rng.random(MOST_SERIES)) / MOST_SERIES
+            kept = np.cumsum(chance).searchsorted(points * chance.sum(), side="right")
+            chance = np.bincount(kept) / MOST_SERIES
+        series, answer = np.divmod(np.flatnonzero(chance), len(ANSWERS))
+        self.chance, self.posterior = chance[chance > 0], self.posterior.take(series, axis=1)
+        for row, own in zip(self.posterior, self.answers[task], strict=True):
+            row *= self._blurred(answer == own)
+        self.posterior /= self.posterior.sum(axis=0)
+
+    def _next_answer(self, task: int) -> np.ndarray:
+        """Its probabilities after each series, (series, 17)."""
+        gives = csr_array(ANSWERS[:, None] == self.answers[task], dtype=float)
+        return self._blurred(gives @ self.posterior).T
+
+    def _blurred(self, meant: np.ndarray) -> np.ndarray:
+        return (1 - self.noise) * meant + self.noise / len(ANSWERS)
 
 
 def _checked(classes: Classes) -> tuple[np.ndarray, np.ndarray]:
     answers, weights = np.asarray(classes.answers), np.asarray(classes.weights, dtype=float)
     if not Classes(answers, weights).is_valid(len(PAIRS)):
         raise InputError("Each class needs 100 answers from 0 to 16, and a weight of 0 or more.")
-    check_range("The number of classes", len(weights), 1, MOST_HISTORIES)
-    return answers, weights / weights.sum()
+    check_range("The number of classes", len(weights), 1, MOST_CLASSES)
+    return answers.astype(int), weights / weights.sum()

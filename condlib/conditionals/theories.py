@@ -38,7 +38,7 @@ def mmt_directional(r: P, f: P, a: P, e: P, d: P) -> Endorsements:
 
 def contraposition(c: P, i: P) -> P:
     """K, the probability that System 1 reaches "if not Y then not X"."""
-    return 2 * c * i - (c * i) ** 2
+    return 2 * c * i - (c * i) * (c * i)
 
 
 @model

@@ -19,6 +19,7 @@ from condlib.errors import CondlibError, DataUnavailableError, InputError
 # Failures are reported once, by whoever catches the errors below.
 logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
+LONGEST_FOLDER = 70  # bytes. A socket's whole path may have about 100
 KERNEL_OPTIONS = [
     "--IPKernelApp.log_level=CRITICAL",
     "--InteractiveShellApp.ignore_cwd=True",
@@ -56,7 +57,7 @@ def execute(
             kernels.append(self.provisioner.process)  # type: ignore[union-attr]
 
     try:
-        with tempfile.TemporaryDirectory() as private:
+        with tempfile.TemporaryDirectory(dir=_room_for_sockets()) as private:
             executed = papermill.execute_notebook(
                 source,
                 None,
@@ -72,6 +73,12 @@ def execute(
     except DeadKernelError:
         raise CondlibError(f"Notebook {path.stem} stopped: its kernel died.") from None
     return _without_run_details(executed)
+
+
+def _room_for_sockets() -> str | None:
+    """The path of a socket has to be short, and the user's temporary folder may not be."""
+    too_long = len(os.fsencode(tempfile.gettempdir())) > LONGEST_FOLDER
+    return "/tmp" if os.name == "posix" and too_long else None
 
 
 def _without_run_details(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:

@@ -1,11 +1,13 @@
 """Writing results: tables that are safe to open, and folders that are never half written."""
 
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
+from filelock import FileLock
 
 from condlib.errors import InputError
 
@@ -27,10 +29,16 @@ def staged(folder: Path) -> Iterator[tuple[Path, list[Path]]]:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file. Choose a folder.")
-    with tempfile.TemporaryDirectory(prefix=".condlib-", dir=nearest) as name:
-        scratch = Path(name).absolute()
+    with _scratch(nearest.absolute()) as scratch:
         stale: list[Path] = []
-        yield scratch, stale
+        try:
+            yield scratch, stale
+        except OSError as error:
+            if error.errno and error.filename is None:  # as on a full disk
+                written = (path for path in scratch.rglob("*") if path.is_file())
+                last = max(written, key=lambda path: path.stat().st_mtime_ns, default=scratch)
+                error.filename = str(folder / last.relative_to(scratch))
+            raise
         moves = {p: folder / p.relative_to(scratch) for p in scratch.rglob("*") if p.is_file()}
         for target in moves.values():
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -38,3 +46,31 @@ def staged(folder: Path) -> Iterator[tuple[Path, list[Path]]]:
             source.replace(target)
         for path in stale:
             path.unlink()
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    """A private folder. Those of killed runs hold people's answers, and are cleared first."""
+    for left in parent.glob(".condlib-" + "[0-9a-z_]" * 8):
+        with (
+            suppress(OSError),
+            _held(left),
+        ):  # a live run holds its lock, and TimeoutError is an OSError
+            pass
+    with _held(parent / f".condlib-{secrets.token_hex(4)}") as scratch:
+        scratch.mkdir(mode=0o700)
+        yield scratch
+
+
+@contextmanager
+def _held(scratch: Path) -> Iterator[Path]:
+    """Lock a scratch folder, and delete it afterwards. The system frees a dead process's lock."""
+    lock = FileLock(scratch.with_suffix(".lock"), timeout=0)
+    lock.acquire()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        lock.release()
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()

@@ -58,6 +58,7 @@ def check_free(
 
     `inputs` holds the checksums of this run's own input files.
     """
+    recorded = (folder / RECORD).exists()  # asked first, as another notebook may write it meanwhile
     try:
         earlier = json.loads((folder / RECORD).read_bytes())
         known = 1 <= earlier["format"] <= FORMAT and earlier.get("kind", "leave_one_out") == kind
@@ -65,7 +66,7 @@ def check_free(
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         known, listed = False, {}
     ours = {n: s for n, s in listed.items() if s not in inputs and s == sha256(folder / n)}
-    for name in [*names, *[RECORD] * (not known)]:
+    for name in [*names, *[RECORD] * (recorded and not known)]:
         if (folder / name).exists() and name not in ours:
             raise InputError(
                 f"{folder / name} would be overwritten, and is an input, a file of yours, or a "

@@ -42,7 +42,7 @@ def test_each_task_adds_the_most_information(noise):
 
 def test_sampled_histories_are_close_to_exact_ones(monkeypatch):
     exact = mutual_information(TASKS[:4], 0.3)
-    monkeypatch.setattr(selection, "MOST_HISTORIES", 200)
+    monkeypatch.setattr(selection, "MOST_SERIES", 200)
     sampled = [select_tasks(CLASSES, 4, 0.3, TASKS[:4], seed).bits.iloc[-1] for seed in range(40)]
     assert 0 < np.std(sampled) < 0.05
     assert np.mean(sampled) == pytest.approx(exact, abs=0.015)

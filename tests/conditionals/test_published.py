@@ -67,3 +67,14 @@ def test_a_model_that_is_flat_at_the_centre_is_fitted(flat):
     model = condlib.model(lambda a, b: {"MP": a, "AC": a, "DA": flat(b), "MT": flat(b)})
     data = table(np.tile([90, 90, 80, 80], (1, 3, 1, 1)))
     assert condlib.leave_one_out(data, model, "published").scores.mae.item() < 0.1
+
+
+def test_a_model_that_needs_arrays_is_fitted_as_one_that_takes_numbers(small):
+    def on_numbers(p, q):
+        return {"MP": p, "AC": p * q, "DA": q, "MT": p}
+
+    def on_arrays(p, q):
+        return on_numbers(p[:], q[:])
+
+    fits = [condlib.fit(small, condlib.model(f), "published") for f in (on_numbers, on_arrays)]
+    assert fits[0].estimates.value.tolist() == fits[1].estimates.value.tolist()

@@ -3,15 +3,20 @@
 The search is local and ignores the valid region, as that is what reproduces the paper's numbers.
 """
 
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
-from condlib.conditionals.model import Equations
+from condlib.conditionals.model import FORMS, Equations
 
-STEP = np.sqrt(np.finfo(float).eps)  # SciPy's own step for SLSQP's finite differences
+STEP = float(np.sqrt(np.finfo(float).eps))  # SciPy's own step for SLSQP's finite differences
 PRECISION = 1e-4  # in summed error: a restart must gain more
 AS_GOOD = 0.9  # the share of the best restart's gain with which another one ties
 MARGIN = 1e-4  # of a parameter's width, kept clear of its bounds
+UNDEFINED = 1e12  # the error outside a model's valid region, where it may be NaN
 RETREAT = np.geomspace(1e-10, 1, 2000)
 CANDIDATES = 10_000  # random points, from which restarts are chosen
 
@@ -33,30 +38,42 @@ def fit_people(
     first = _first_point(model, low, start)
     low, high = low + margin, model.high - margin
     whole = {"type": "eq", "fun": lambda x: x[shares].sum() - 1, "jac": lambda _: 1.0 * shares}
-    options = {"bounds": np.c_[low, high], "constraints": [whole] if shares.any() else []}
-    probes = np.eye(len(first), len(first) + 1, dtype=bool)
+    options = {"bounds": Bounds(low, high), "constraints": [whole] if shares.any() else []}
     elsewhere = model.from_cube(np.random.default_rng(0).random((model.dimensions, CANDIDATES)))
     predicted = model.raw(elsewhere)
 
+    at_point, ceiling = _at_point(model, first), high.tolist()
+
     def fit(answers: Answers) -> np.ndarray:
-        forms, responses = (np.array(column) for column in zip(*answers, strict=True))
-        target = responses[:, None] / 100
+        pairs = [(FORMS[form], response / 100) for form, response in answers]
+
+        def summed(values: Mapping[str, Any]) -> Any:
+            """Of single predictions, or of arrays."""
+            total = 0.0
+            for form, answer in pairs:
+                value = np.minimum(np.maximum(values[form], 0), 1) if clip else values[form]
+                miss = abs(value - answer)
+                total = total + (miss if power == 1 else miss * miss)
+            return total
+
+        def error(theta: np.ndarray) -> float:
+            total = summed(at_point(theta))
+            return total if total < UNDEFINED else UNDEFINED
 
         def errors(theta: np.ndarray) -> np.ndarray:
-            values = model.raw(theta)[forms]
-            error = (np.abs((values.clip(0, 1) if clip else values) - target) ** power).sum(axis=0)
-            return np.fmin(error, 1e12)  # outside its valid region a model may be undefined
+            return np.fmin(summed(dict(zip(FORMS, model.raw(theta), strict=True))), UNDEFINED)
 
-        def gradient(theta: np.ndarray) -> np.ndarray:
-            """SciPy's forward differences, in one call of the model instead of one each."""
-            moved = theta + np.where(theta + STEP > high, -STEP, STEP)
-            error = errors(np.where(probes, moved[:, None], theta[:, None]))
-            return (error[:-1] - error[-1]) / (moved - theta)
+        def gradient(theta: np.ndarray) -> list[float]:
+            """SciPy's forward differences, without its overhead."""
+            here, moved, slopes = error(theta), theta.copy(), []
+            for i, value in enumerate(theta.tolist()):
+                moved[i] = beside = value + (-STEP if value + STEP > ceiling[i] else STEP)
+                slopes.append((error(moved) - here) / (beside - value))
+                moved[i] = value
+            return slopes
 
         def run(x: np.ndarray) -> np.ndarray:
-            return minimize(
-                lambda x: errors(x[:, None])[0], x, jac=gradient, method="SLSQP", **options
-            ).x
+            return minimize(error, x, jac=gradient, method="SLSQP", **options).x
 
         # SLSQP reports success wherever the error is level: on a plateau, or on a ridge.
         best = run(first)
@@ -64,7 +81,8 @@ def fit_people(
         if not (on_ridge or model.focus):
             return np.array([best, best])
         # Each side of a ridge gives up another answer. To favour one would bias the average.
-        misses = np.abs(predicted[forms] - target)
+        forms, responses = map(np.array, zip(*answers, strict=True))
+        misses = np.abs(predicted[forms] - responses[:, None] / 100)
         order = (misses**power).sum(axis=0).argsort()
         sides = order[np.unique(forms[misses.argmax(axis=0)][order], return_index=True)[1]]
         ends = np.array([best, *map(run, elsewhere.T[sides])])
@@ -80,7 +98,24 @@ def fit_people(
             chosen = path[:, np.argmax(errors(path) < errors(path)[-1] + PRECISION)]
         return np.array([chosen, chosen])
 
-    return [fit(answers) for answers in people]
+    with np.errstate(all="ignore"):
+        return [fit(answers) for answers in people]
+
+
+def _at_point(model: Equations, point: np.ndarray) -> Callable[[np.ndarray], Mapping[str, Any]]:
+    """The predictions at one point. A model that takes single numbers is far faster on them."""
+    function, names, fixed = model.model.function, model.names, model.model.fixed
+
+    def on_numbers(theta: np.ndarray) -> Mapping[str, Any]:
+        return function(**{name: theta[i] for i, name in enumerate(names)}, **fixed)
+
+    def on_arrays(theta: np.ndarray) -> Mapping[str, Any]:
+        return dict(zip(FORMS, model.raw(theta[:, None])[:, 0], strict=True))
+
+    with suppress(Exception):  # it may index its arguments, as it is entitled to
+        if all(np.array_equal(on_numbers(point)[form], on_arrays(point)[form]) for form in FORMS):
+            return on_numbers
+    return on_arrays
 
 
 def _first_point(model: Equations, low: np.ndarray, start: float) -> np.ndarray:

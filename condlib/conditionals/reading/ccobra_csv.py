@@ -1,6 +1,7 @@
 """CCOBRA's CSV layout, in which "/" parts premises, ";" their terms and "|" the choices."""
 
 import re
+from errno import ENOSPC
 from pathlib import Path
 
 import pandas as pd
@@ -45,6 +46,8 @@ def write_layout(table: pd.DataFrame, path: Path) -> None:
     try:
         layout.to_csv(path, mode="x", index=False, lineterminator="\n")
     except OSError as error:
+        if error.errno == ENOSPC:  # half a file would pass for a whole one
+            path.unlink(missing_ok=True)
         cause = error.strerror or error
         raise InputError(f"Cannot write {path} ({cause}). Choose another path.") from error
 

@@ -12,8 +12,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from condlib.conditionals.solver import kernels, steps
+from condlib.conditionals.solver.kernels import loss_at
 from condlib.conditionals.solver.losses import Losses
+from condlib.conditionals.solver.steps import linearised_steps
 
 # A step is judged by the share of its forecast gain that it delivers, and the damping follows.
 ACCEPTED, GOOD = 0.1, 0.6
@@ -27,13 +28,6 @@ PROBE = 1e-7  # the finite-difference step, as a share of the distance to the cu
 
 # From points of the unit cube, shape (d, n), to predictions, shape (m, n).
 Function = Callable[[np.ndarray], np.ndarray]
-
-
-def loss_at(losses: Losses, fits: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    """The loss of each of the fits at its row of predictions."""
-    out = np.zeros(len(fits))
-    kernels.evaluate(losses, fits, np.ascontiguousarray(predictions), out)
-    return out
 
 
 def descend(
@@ -85,8 +79,8 @@ class _Race:
         # Parameters to which the predictions are sensitive take shorter steps.
         sensitivity = np.einsum("ndm,ndm->nd", slopes, slopes) / 100**2
         damping = self.damping[runs, None] * (0.1 + sensitivity)
-        step, forecast = np.zeros_like(here), self.q[runs] + self.bend[runs]
-        steps.linearised_steps(self.losses, fit, here, slopes, damping, forecast, step)
+        forecast = self.q[runs] + self.bend[runs]
+        step = linearised_steps(self.losses, fit, here, slopes, damping, forecast)
         trial = np.fmin(np.fmax(here + step, 0), 1)
         reached = self.function(trial.T.copy()).T
         loss = loss_at(self.losses, fit, reached)
@@ -127,7 +121,8 @@ class _Race:
     def _best_of_each(self, runs: np.ndarray, *keys: np.ndarray) -> np.ndarray:
         """Of each owner's runs, the one that sorts first by the keys."""
         runs = runs[np.lexsort((*keys[::-1], self.owner[runs]))]
-        return runs[np.diff(self.owner[runs], prepend=-1) != 0]
+        owner = self.owner[runs]
+        return runs[owner != np.append(-1, owner[:-1])]
 
 
 def _jacobian(function: Function, cube: np.ndarray, q: np.ndarray) -> np.ndarray:

@@ -14,12 +14,12 @@ import numpy as np
 TIE_BREAK = 1e-6  # of equally good fits, prefer the one nearest the training medians
 RESOLUTION = 2.0**-24
 SQUARED_UNIT = 50  # makes a squared loss about as steep as the absolute one that the search expects
+# A knot's columns: its value, and the number and the sum of the answers at or below it.
+KNOT, BELOW, TOTAL = range(3)
 
 
 class Losses(NamedTuple):
-    knots: np.ndarray  # the distinct answers to each task and form, sorted, between −∞ and ∞
-    below: np.ndarray  # per knot, how many of those answers are at or below it
-    total: np.ndarray  # per knot, the sum of those answers
+    knots: np.ndarray  # (n, 3): each task and form's distinct answers, sorted, between −∞ and ∞
     first: np.ndarray  # (fits, forms): where −∞ stands in `knots`
     last: np.ndarray  # (fits, forms): where ∞ stands
     held_out: np.ndarray  # (fits, forms, repeats), rising, and padded with NaN
@@ -60,8 +60,10 @@ def sample_losses(samples: np.ndarray) -> Losses:
 
 def squared(losses: Losses) -> Losses:
     """The mean squared error over the same training answers, up to a constant and a factor."""
-    size = losses.below[losses.last] - (~np.isnan(losses.held_out)).sum(axis=2)
-    mean = (losses.total[losses.last] - np.nansum(losses.held_out, axis=2)) / np.maximum(size, 1)
+    size = losses.knots[losses.last, BELOW] - (~np.isnan(losses.held_out)).sum(axis=2)
+    mean = (losses.knots[losses.last, TOTAL] - np.nansum(losses.held_out, axis=2)) / np.maximum(
+        size, 1
+    )
     stiffness = size * losses.weight[:, None] / SQUARED_UNIT
     return losses._replace(weight=0 * losses.weight, centre=mean, stiffness=stiffness)
 
@@ -97,9 +99,7 @@ def _losses(
         middle += own <= at(middle)
     answered = size > 0
     return Losses(
-        knots,
-        count - count[start][cell],
-        total - total[start][cell],
+        np.column_stack([knots, count - count[start][cell], total - total[start][cell]]),
         first,
         last,
         held_out,

@@ -3,7 +3,8 @@
 import numpy as np
 
 from condlib.conditionals.model import Equations
-from condlib.conditionals.solver.descent import descend, loss_at
+from condlib.conditionals.solver.descent import descend
+from condlib.conditionals.solver.kernels import loss_at
 from condlib.conditionals.solver.losses import Losses
 from condlib.conditionals.solver.search import QUICK, best_points, good_starts, in_batches
 
@@ -81,9 +82,7 @@ def _pulled(losses: Losses, goal: np.ndarray, strength: float) -> Losses:
         return np.concatenate([array, np.full_like(array[:, :1], value)], axis=1)
 
     return Losses(
-        knots=np.append(losses.knots, [-np.inf, np.inf]),
-        below=np.append(losses.below, [0, 0]),
-        total=np.append(losses.total, [0, 0]),
+        knots=np.vstack([losses.knots, [[-np.inf, 0, 0], [np.inf, 0, 0]]]),
         first=extend(losses.first, len(losses.knots)),
         last=extend(losses.last, len(losses.knots) + 1),
         held_out=extend(losses.held_out, np.nan),

@@ -5,13 +5,14 @@ own loss, and its result is the same however the fits are batched or shared out.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from condlib.conditionals.model import Equations, one_per_cell
-from condlib.conditionals.solver import kernels
-from condlib.conditionals.solver.descent import descend, loss_at
+from condlib.conditionals.solver.descent import descend
+from condlib.conditionals.solver.kernels import choose_starts, loss_at
 from condlib.conditionals.solver.losses import Losses
 from condlib.inference.parallel import run_all
 
@@ -81,8 +82,7 @@ def good_starts(
     if effort not in model.memo:
         model.memo[effort] = _atlas(model, effort)
     points, halves, places = model.memo[effort]
-    chosen = np.full((len(fits), effort.starts), -1)
-    kernels.choose_starts(losses, fits, halves, places, effort.gap, chosen)
+    chosen = choose_starts(losses, fits, halves, places, effort.gap, effort.starts)
     return points[chosen], chosen >= 0
 
 
@@ -142,14 +142,22 @@ def _atlas(model: Equations, effort: Effort) -> tuple[np.ndarray, np.ndarray, np
     Returns the points (n, d), their predictions in half points (n, 4), and the same on the
     stretched scale on which distances are measured (n, 4).
     """
-    rng = np.random.default_rng(0)  # part of the method, not a user's seed
-    shape = (model.dimensions, effort.samples)
-    cube = rng.random(shape)
-    # Optima often lie on or near the edges, where ratios of tiny numbers matter: use a log scale.
-    tiny = (10 ** (rng.uniform(-1, 1, shape) - rng.uniform(1, 7, effort.samples)) - 1e-6).clip(0)
-    at_edge = rng.random(shape) < rng.uniform(0, 0.8, effort.samples)
-    cube = np.where(at_edge, np.where(cube < 0.5, tiny, 1 - tiny), cube)
+    cube = _scattered(model.dimensions, effort.samples)
     q = model.at(cube)
     places = q + effort.zoom * (np.log((q + 0.01) / (100.01 - q)) + 10)
     keep = one_per_cell(places)
     return cube.T[keep], np.round(2 * q.T[keep]).astype(np.uint8), places.T[keep].astype(np.int16)
+
+
+@lru_cache(maxsize=4)
+def _scattered(dimensions: int, samples: int) -> np.ndarray:
+    """Optima often lie on or near the edges, where ratios of tiny numbers matter. So many of these
+    points of the cube do, on a log scale.
+    """
+    rng = np.random.default_rng(0)  # part of the method, not a user's seed
+    cube = rng.random((dimensions, samples))
+    power = rng.uniform(-1, 1, cube.shape) - rng.uniform(1, 7, samples)
+    at_edge = np.flatnonzero(rng.random(cube.shape) < rng.uniform(0, 0.8, samples))
+    tiny = (10 ** power.take(at_edge) - 1e-6).clip(0)
+    cube.put(at_edge, np.where(cube.take(at_edge) < 0.5, tiny, 1 - tiny))
+    return cube

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import LinearConstraint, minimize
 
 from condlib.conditionals.solver import kernels, steps
-from condlib.conditionals.solver.descent import loss_at
+from condlib.conditionals.solver.kernels import loss_at
 from condlib.conditionals.solver.losses import sample_losses
 
 
@@ -22,9 +22,8 @@ def test_the_linearised_step_solves_its_quadratic_programme(seed):
     def objective(step):
         return loss_at(losses, fits, [q + step @ jacobian])[0] + damping @ step**2 / 2
 
-    step = np.zeros((1, d))
-    steps.linearised_steps(
-        losses, fits, cube[None], jacobian[None], damping[None], q[None].copy(), step
+    step = steps.linearised_steps(
+        losses, fits, cube[None], jacobian[None], damping[None], q[None].copy()
     )
 
     # The textbook form: one more variable per answer, which bounds its absolute error.
@@ -47,7 +46,7 @@ def test_leaping_over_many_knots_lands_on_the_median(seed):
     y = np.random.default_rng(seed).beta(2, 1, (1, 4, 501)) * 100
     q, fits = np.full((1, 4), 10.0), np.zeros(1, dtype=int)
     cube, jacobian, damping = np.full((1, 4), 0.1), 100 * np.eye(4)[None], np.full((1, 4), 1e-4)
-    steps.linearised_steps(sample_losses(y), fits, cube, jacobian, damping, q, np.zeros((1, 4)))
+    steps.linearised_steps(sample_losses(y), fits, cube, jacobian, damping, q)
     assert q == pytest.approx(np.median(y, axis=2), abs=1e-6)
 
 
@@ -55,8 +54,7 @@ def test_starts_are_the_best_points_that_lie_far_enough_apart():
     rng = np.random.default_rng(0)
     atlas = rng.integers(201, size=(20_000, 4)).astype(np.uint8)
     places, losses = (atlas // 8).astype(np.int16), sample_losses(rng.uniform(0, 100, (1, 4, 9)))
-    chosen = np.full((1, 8), -1)
-    kernels.choose_starts(losses, np.zeros(1, dtype=int), atlas, places, 6.0, chosen)
+    chosen = kernels.choose_starts(losses, np.zeros(1, dtype=int), atlas, places, 6.0, 8)
 
     loss = loss_at(losses, np.zeros(len(atlas), dtype=int), atlas / 2)
     plain = []

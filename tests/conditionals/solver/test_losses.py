@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from condlib.conditionals.solver.descent import loss_at
+from condlib.conditionals.solver.kernels import loss_at
 from condlib.conditionals.solver.losses import fold_losses, squared
 
 answer = st.one_of(st.sampled_from([0.0, 50.0, 100.0]), st.floats(0, 100))

@@ -1,15 +1,22 @@
-"""The command line: argument parsing only."""
+"""The command line: argument parsing only.
+
+It stands beside the package, so that --help need not import that.
+"""
 
 import ast
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from condlib.errors import CondlibError
-
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 Out = Annotated[Path, typer.Option(help="Folder for the results.")]
 
 
@@ -25,8 +32,9 @@ def reproduce(
     ] = None,
     out: Out = Path("results"),
 ) -> None:
-    """Run the notebooks: all of them, or those named (figure4, table6, ...).
+    """Run the notebooks, or some of them.
 
+    Names are as in figure4 or table6.
     -p KEY VALUE sets a parameter in every chosen notebook that declares it.
     """
     from condlib.publish import reproduce as runner
@@ -61,12 +69,13 @@ def _value(text: str) -> object:
 File = Annotated[Path, typer.Argument(help="Responses: a file, or a folder or zip of files.")]
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Name this column.")]
 ModelFile = Annotated[
-    list[Path] | None, typer.Option(help="A Python file with @condlib.model functions.")
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="A Python file with @condlib.model functions."),
 ]
 Scale = Annotated[
     tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="If it is not 0 to 100.")
 ]
-Missing = Annotated[list[str] | None, typer.Option(help="A code for no answer.")]
+Missing = Annotated[list[str] | None, typer.Option(metavar="CODE", help="A code for no answer.")]
 Group = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="Fit its groups separately.")
 ]
@@ -112,7 +121,10 @@ def benchmark(
     seed: Seed = 0,
     jobs: Jobs = 1,
 ) -> None:
-    """Compare models on your own responses, by how well they predict a held-out participant."""
+    """Compare models on your own responses.
+
+    Each is scored by how well it predicts a held-out participant.
+    """
     reading = {name: value for name, value in locals().items() if name in READING.split()}
     from condlib.conditionals.tools.commands import benchmark
 
@@ -146,7 +158,7 @@ def fit(
     seed: Seed = 0,
     jobs: Jobs = 1,
 ) -> None:
-    """Estimate a model's parameters from your own responses, with 95% intervals.
+    """Estimate a model's parameters, with 95% intervals.
 
     --contrast PARAMETER COLUMN compares a parameter between a column's levels. It may be repeated.
     """
@@ -161,7 +173,13 @@ def fit(
 
 
 def main() -> None:
+    # Leaving by an exception stops the workers and kernels, and clears the scratch folder.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
-    except (CondlibError, OSError) as error:
+    except Exception as error:
+        from condlib.errors import CondlibError
+
+        if not isinstance(error, CondlibError | OSError):
+            raise
         sys.exit(f"condlib: {error}")
