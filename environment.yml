@@ -6,20 +6,20 @@ channels:
 dependencies:
   - python=3.13
   - charset-normalizer>=3.3
-  - filelock>=3.12
+  - filelock>=3.24
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2
   - latex2mathml>=3.77
   - matplotlib-base>=3.10
-  - nbconvert-core>=7.16
+  - nbconvert-core>=7.16.5
   - numba>=0.61
-  - numpy>=2.0
+  - numpy>=2.0.2
   - pandas>=3.0
   - papermill>=2.6
   - pooch>=1.8
-  - pyreadstat>=1.2
+  - pyreadstat>=1.3.3
   - python-calamine>=0.3
   - rdata>=1.0
   - requests>=2.31

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import nbformat
@@ -72,3 +73,10 @@ def test_a_skipped_chapter_fails_the_comparison_if_there_is_a_mirror(tmp_path, m
     assert not compare(tmp_path, tmp_path / "fresh")
     monkeypatch.setenv("CONDLIB_DATA", "mirror")
     assert compare(tmp_path, tmp_path / "fresh")
+
+
+def test_the_conda_environment_has_the_packages_dependencies():
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))
+    conda = re.sub("-base|-core", "", (PACKAGE.parent / "environment.yml").read_text(encoding="utf-8"))
+    needed = [line for line in project["project"]["dependencies"] if ";" not in line]
+    assert [line for line in needed if f"  - {line}\n" not in conda] == []
