@@ -20,10 +20,8 @@ lint: .venv/dev
 
 bench: .venv/dev
 	$(INSTALL) '.[bench]'
-	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench_conditionals.py
-	$(BIN)/python tests/benchmarks/bench_concepts.py
-	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench_hierarchical.py
-	PYTHONPATH=tests $(BIN)/python tests/benchmarks/bench_intervals.py
+	missed=0; for file in tests/benchmarks/bench_*.py; do \
+	  PYTHONPATH=tests $(BIN)/python $$file || missed=1; done; exit $$missed
 
 # Runs every notebook into a scratch folder, and compares the tables with the committed ones.
 check-tables: .venv/base

@@ -77,6 +77,8 @@ def test_a_skipped_chapter_fails_the_comparison_if_there_is_a_mirror(tmp_path, m
 
 def test_the_conda_environment_has_the_packages_dependencies():
     project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))
-    conda = re.sub("-base|-core", "", (PACKAGE.parent / "environment.yml").read_text(encoding="utf-8"))
+    conda = re.sub(
+        "-base|-core", "", (PACKAGE.parent / "environment.yml").read_text(encoding="utf-8")
+    )
     needed = [line for line in project["project"]["dependencies"] if ";" not in line]
     assert [line for line in needed if f"  - {line}\n" not in conda] == []

@@ -1,14 +1,14 @@
-"""`pooled` against CCOBRA with SLSQP, and its growth with the number of participants.
+"""Timings against CCOBRA with SLSQP, and their growth with the size of a study.
 
-Everything runs on one core, in this one run. Exits non-zero if a target is missed.
+All are ratios from this one run. Exits non-zero if a target is missed.
 """
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -52,15 +52,32 @@ def theirs(data):
     return time.perf_counter() - start
 
 
-def first_run_after_installing():
-    """The same call in a new process with nothing compiled yet."""
-    code = (
-        "import time, condlib; data = condlib.load_singmann_klauer(); t = time.perf_counter();"
-        f"condlib.leave_one_out(data, {PAPER_MODELS}).scores; print(time.perf_counter() - t)"
-    )
-    with tempfile.TemporaryDirectory() as empty:
-        environment = os.environ | {"NUMBA_CACHE_DIR": empty}
-        return float(subprocess.check_output([sys.executable, "-c", code], env=environment))
+def in_a_new_process(call, setup="", **environment):
+    """The seconds that a call takes there, after the imports and the setup, and the peak GB."""
+    code = f"""
+import resource, sys, time, numpy as np, condlib
+from condlib import concepts, leave_one_out, simulate
+MODELS, rng = {PAPER_MODELS}, np.random.default_rng(0)
+{setup}
+start = time.perf_counter()
+{call}
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+peak /= 1e9 if sys.platform == "darwin" else 1e6
+print(time.perf_counter() - start, peak)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | environment)
+    return np.array(printed.split()[-2:], float)
+
+
+def command(*words, runs=1):
+    """The median seconds of a whole command, in an empty folder."""
+    times = []
+    for _ in range(runs):
+        with tempfile.TemporaryDirectory() as folder:
+            start = time.perf_counter()
+            subprocess.run(words, cwd=folder, check=True, capture_output=True)
+            times.append(time.perf_counter() - start)
+    return np.median(times)
 
 
 def above_the_optimum(result):
@@ -73,28 +90,63 @@ def above_the_optimum(result):
     return worst
 
 
-def main():
-    real, medium, large = condlib.load_singmann_klauer(), study(280), study(2800)
-    (real_time, _), (medium_time, result), (large_time, _) = map(ours, [real, medium, large])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
-    real_rival, medium_rival, cold = theirs(real), theirs(medium), first_run_after_installing()
-    print(f"Real data:   condlib {real_time:.2f} s, CCOBRA {real_rival:.1f} s")
-    print(f"  with the one-off compilation: {cold:.1f} s ({real_rival / cold:.1f} times as fast)")
-    print(f"280 people:  condlib {medium_time:.2f} s, CCOBRA {medium_rival:.1f} s")
-    print(f"2800 people: condlib {large_time:.2f} s")
-    targets = [
-        ("Speed-up, real data", real_rival / real_time, 5, np.inf),
-        ("Speed-up, 280 people", medium_rival / medium_time, 20, np.inf),
-        ("Points above the optimum, 280 people", above_the_optimum(result), -np.inf, 0.01),
-        ("Time for ten times the people", large_time / medium_time, 0, 12),
-        ("Peak gigabytes, 2800 people", gigabytes, 0, 2),
-    ]
-    for name, value, low, high in targets:
-        goal = f"at least {low}" if high == np.inf else f"at most {high}"
-        print(f"{name}: {value:.3g} ({goal}: {'met' if low <= value <= high else 'MISSED'})")
-    return not all(low <= value <= high for _, value, low, high in targets)
+def against_ccobra():
+    real, medium = condlib.load_singmann_klauer(), study(280)
+    (medium_time, result), rival = ours(medium), theirs(real)
+    print(f"CCOBRA takes {rival:.1f} s on the real data")
+    figure4 = "leave_one_out(data, MODELS).scores", "data = condlib.load_singmann_klauer()"
+    yield (
+        "Speed-up on Figure 4, in a new process",
+        rival / np.median([in_a_new_process(*figure4)[0] for _ in range(3)]),
+        20,
+        np.inf,
+    )
+    yield "  on a second call", rival / ours(real)[0], 20, np.inf
+    with tempfile.TemporaryDirectory() as empty:
+        first, _ = in_a_new_process(*figure4, NUMBA_CACHE_DIR=empty)
+    yield "  on the first run after installing", rival / first, 3, np.inf
+    yield "Speed-up on 280 people", theirs(medium) / medium_time, 200, np.inf
+    yield "Points above the optimum, 280 people", above_the_optimum(result), -np.inf, 0.01
+    yield "pooled, 280 to 2,800 people", ours(study(2800))[0] / medium_time, 0, 12
+    script = Path(sys.executable).with_name("condlib")
+    yield "condlib reproduce, in CCOBRA runs", command(script, "reproduce") / rival, 0, 10
+    bare = command(sys.executable, "-c", "import typer", runs=15)
+    yield "condlib --help, against importing typer", command(script, "--help", runs=15) / bare, 0, 2
+
+
+def growth():
+    def held_out(people, tasks, protocol, models="MODELS", then=""):
+        setup = "leave_one_out(simulate('mmt_deductive', 3, 1), 'mmt_deductive')  # loads numba\n"
+        setup += f"data = simulate('epsilon_mmt', {people}, {tasks}); {then}"
+        return in_a_new_process(f"leave_one_out(data, {models}, '{protocol}').scores", setup)
+
+    for models in ("MODELS", "'personal_median'"):
+        few, many = (held_out(30, tasks, "adaptive", models)[0] for tasks in (4, 40))
+        yield f"adaptive with {models}, 4 to 40 tasks", many / few, 0, 20
+    yield "adaptive, 100 people by 60 tasks, in GB", held_out(100, 60, "adaptive")[1], 0, 1
+    decimals = "data['response'] = (data.response + rng.normal(0, 2, len(data))).clip(0, 100)"
+    few, many = (held_out(people, 9, "pooled", then=decimals)[0] for people in (280, 2800))
+    yield "pooled on decimals, 280 to 2,800 people", many / few, 0, 12
+    few, many = (held_out(people, 40, "published", "'epsilon_mmt'")[0] for people in (30, 300))
+    yield "published, 30 to 300 people by 40 tasks", many / few, 0, 12
+    for noise in (0, 0.3):
+        setups = (
+            f"classes = concepts.Classes(rng.integers(17, size=({n}, 100)), rng.random({n}))"
+            for n in (500, 5000)
+        )
+        few, many = (
+            in_a_new_process(f"concepts.select_tasks(classes, noise={noise})", setup)[0]
+            for setup in setups
+        )
+        yield f"select_tasks with noise {noise}, 500 to 5,000 classes", many / few, 0, 15
+    small, large = (in_a_new_process(f"simulate('epsilon_mmt', {n}, 90)")[1] for n in (2, 2777))
+    yield "simulate, a million answers, in further GB", large - small, 0, 0.25
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    missed = False
+    for name, value, low, high in chain(against_ccobra(), growth()):
+        goal = f"at least {low}" if high == np.inf else f"at most {high}"
+        missed |= (miss := not low <= value <= high)
+        print(f"{name}: {value:.3g} ({goal}: {'MISSED' if miss else 'met'})", flush=True)
+    sys.exit(missed)

@@ -3,8 +3,7 @@
 The search is local and ignores the valid region, as that is what reproduces the paper's numbers.
 """
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ PRECISION = 1e-4  # in summed error: a restart must gain more
 AS_GOOD = 0.9  # the share of the best restart's gain with which another one ties
 MARGIN = 1e-4  # of a parameter's width, kept clear of its bounds
 UNDEFINED = 1e12  # the error outside a model's valid region, where it may be NaN
+MANY = 8  # answers. From here on, arrays are as fast
 RETREAT = np.geomspace(1e-10, 1, 2000)
 CANDIDATES = 10_000  # random points, from which restarts are chosen
 
@@ -42,35 +42,36 @@ def fit_people(
     elsewhere = model.from_cube(np.random.default_rng(0).random((model.dimensions, CANDIDATES)))
     predicted = model.raw(elsewhere)
 
-    at_point, ceiling = _at_point(model, first), high.tolist()
+    probes, takes_numbers = (
+        np.eye(len(first), len(first) + 1, dtype=bool),
+        _takes_numbers(model, first),
+    )
 
     def fit(answers: Answers) -> np.ndarray:
-        pairs = [(FORMS[form], response / 100) for form, response in answers]
-
-        def summed(values: Mapping[str, Any]) -> Any:
-            """Of single predictions, or of arrays."""
-            total = 0.0
-            for form, answer in pairs:
-                value = np.minimum(np.maximum(values[form], 0), 1) if clip else values[form]
-                miss = abs(value - answer)
-                total = total + (miss if power == 1 else miss * miss)
-            return total
-
-        def error(theta: np.ndarray) -> float:
-            total = summed(at_point(theta))
-            return total if total < UNDEFINED else UNDEFINED
+        forms, responses = map(np.array, zip(*answers, strict=True))
+        target, pairs = responses[:, None] / 100, [(FORMS[f], y / 100) for f, y in answers]
+        quick = takes_numbers and len(answers) < MANY and not clip and power == 1
 
         def errors(theta: np.ndarray) -> np.ndarray:
-            return np.fmin(summed(dict(zip(FORMS, model.raw(theta), strict=True))), UNDEFINED)
+            values = model.raw(theta)[forms]
+            error = (np.abs((values.clip(0, 1) if clip else values) - target) ** power).sum(axis=0)
+            return np.fmin(error, UNDEFINED)
 
-        def gradient(theta: np.ndarray) -> list[float]:
+        def error(theta: np.ndarray) -> float:
+            """Of one point. On single numbers, NumPy's overhead would be most of the time."""
+            if not quick:
+                return errors(theta[:, None])[0]
+            values, total = _on_numbers(model, theta), 0.0
+            for form, answer in pairs:
+                total += abs(values[form] - answer)
+            return total if total < UNDEFINED else UNDEFINED
+
+        def gradient(theta: np.ndarray) -> np.ndarray:
             """SciPy's forward differences, without its overhead."""
-            here, moved, slopes = error(theta), theta.copy(), []
-            for i, value in enumerate(theta.tolist()):
-                moved[i] = beside = value + (-STEP if value + STEP > ceiling[i] else STEP)
-                slopes.append((error(moved) - here) / (beside - value))
-                moved[i] = value
-            return slopes
+            moved = theta + np.where(theta + STEP > high, -STEP, STEP)
+            points = np.where(probes, moved[:, None], theta[:, None])
+            found = np.array([*map(error, points.T)]) if quick else errors(points)
+            return (found[:-1] - found[-1]) / (moved - theta)
 
         def run(x: np.ndarray) -> np.ndarray:
             return minimize(error, x, jac=gradient, method="SLSQP", **options).x
@@ -81,8 +82,7 @@ def fit_people(
         if not (on_ridge or model.focus):
             return np.array([best, best])
         # Each side of a ridge gives up another answer. To favour one would bias the average.
-        forms, responses = map(np.array, zip(*answers, strict=True))
-        misses = np.abs(predicted[forms] - responses[:, None] / 100)
+        misses = np.abs(predicted[forms] - target)
         order = (misses**power).sum(axis=0).argsort()
         sides = order[np.unique(forms[misses.argmax(axis=0)][order], return_index=True)[1]]
         ends = np.array([best, *map(run, elsewhere.T[sides])])
@@ -102,20 +102,20 @@ def fit_people(
         return [fit(answers) for answers in people]
 
 
-def _at_point(model: Equations, point: np.ndarray) -> Callable[[np.ndarray], Mapping[str, Any]]:
-    """The predictions at one point. A model that takes single numbers is far faster on them."""
-    function, names, fixed = model.model.function, model.names, model.model.fixed
+def _on_numbers(model: Equations, theta: np.ndarray) -> Mapping[str, Any]:
+    declared = model.model
+    return declared.function(
+        **{name: theta[i] for i, name in enumerate(model.names)}, **declared.fixed
+    )
 
-    def on_numbers(theta: np.ndarray) -> Mapping[str, Any]:
-        return function(**{name: theta[i] for i, name in enumerate(names)}, **fixed)
 
-    def on_arrays(theta: np.ndarray) -> Mapping[str, Any]:
-        return dict(zip(FORMS, model.raw(theta[:, None])[:, 0], strict=True))
-
-    with suppress(Exception):  # it may index its arguments, as it is entitled to
-        if all(np.array_equal(on_numbers(point)[form], on_arrays(point)[form]) for form in FORMS):
-            return on_numbers
-    return on_arrays
+def _takes_numbers(model: Equations, theta: np.ndarray) -> bool:
+    """A model is promised arrays, so it may index its arguments, or return arrays."""
+    try:
+        values = _on_numbers(model, theta)
+        return np.array_equal([values[form] for form in FORMS], model.raw(theta[:, None])[:, 0])
+    except Exception:
+        return False
 
 
 def _first_point(model: Equations, low: np.ndarray, start: float) -> np.ndarray:
