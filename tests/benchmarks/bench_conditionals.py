@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from itertools import chain
 from pathlib import Path
 
@@ -139,8 +140,10 @@ def growth():
             for setup in setups
         )
         yield f"select_tasks with noise {noise}, 500 to 5,000 classes", many / few, 0, 15
-    small, large = (in_a_new_process(f"simulate('epsilon_mmt', {n}, 90)")[1] for n in (2, 2777))
-    yield "simulate, a million answers, in further GB", large - small, 0, 0.25
+    tracemalloc.start()
+    table = condlib.simulate("epsilon_mmt", 2777, 90)
+    peak = tracemalloc.get_traced_memory()[1] / table.memory_usage(deep=True).sum()
+    yield "simulate, a million answers: peak memory, against the table's size", peak, 0, 2
 
 
 if __name__ == "__main__":

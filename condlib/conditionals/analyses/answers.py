@@ -5,7 +5,8 @@ import pandas as pd
 from scipy.special import bdtrik
 
 from condlib.conditionals.reading import as_study
-from condlib.conditionals.study import GROUP, kinds_of_task, numbered, present
+from condlib.conditionals.scales import Scale
+from condlib.conditionals.study import GROUP, groups, kinds_of_task, present
 from condlib.errors import InputError
 from condlib.inference.intervals import UPPER, student
 
@@ -54,9 +55,10 @@ def shares_of_values(distributions: pd.DataFrame) -> pd.DataFrame:
     per cent. The interval from `low` to `high` is the observed share's.
     """
     key = [*present(distributions, GROUP), "inference", "model", "value"]
-    step = distributions.groupby(numbered(distributions, GROUP))["value"].transform("nunique") - 1
-    nearest = np.floor(distributions["response"] * step / 100 + 0.5 + 1e-9)
-    hit = np.isclose(nearest, distributions["value"] * step / 100)
+    hit = pd.Series(False, distributions.index)
+    for _, own in groups(distributions):
+        scale = Scale(own["value"].nunique())
+        hit[own.index] = scale.index(own["response"]) == scale.index(own["value"])
     rows = distributions.assign(response=100.0 * hit, expected=100 * distributions["probability"])
     people = rows.groupby([*key, "participant"], as_index=False)[["response", "expected"]].mean()
     table = _means(people, key).assign(expected=people.groupby(key)["expected"].mean())

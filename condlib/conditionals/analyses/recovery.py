@@ -1,5 +1,7 @@
 """Whether a study of a given size recovers the model and the parameters that made it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -93,19 +95,17 @@ def _compare(
     rivals: list[Equations],
     key: dict[str, str],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    data, true = (
-        pd.concat(
-            pair[side].drop(columns=GROUP, errors="ignore").assign(group=n)
-            for n, pair in made.items()
-        )
-        for side in (0, 1)
-    )
+    """Fit a batch of studies together, each as a group."""
+
+    def joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+        bare = (t.drop(columns=[*GROUP, "protocol", "model"], errors="ignore") for t in tables)
+        return pd.concat(table.assign(group=n) for n, table in zip(made, bare, strict=True))
+
+    data, true = map(joined, zip(*made.values(), strict=True))
     result = leave_one_out(Study(data), rivals, "pooled", n_jobs=1)
     scores = result.scores.assign(won=lambda table: table.index.isin(leaders(table).index))
     scores["wins"] = scores["won"] / scores.groupby("group")["won"].transform("sum")
-    true = true.drop(columns=["protocol", "model"], errors="ignore").rename(
-        columns={"value": "true"}
-    )
+    true = true.rename(columns={"value": "true"})
     folds = result.estimates.query("model == @source.name")
     recovered = folds.groupby([*true.columns.drop("true")], as_index=False)["value"].median()
     values = true.merge(recovered).rename(columns={"value": "recovered"})
