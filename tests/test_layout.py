@@ -65,6 +65,10 @@ def test_the_table_comparison_can_fail():
     ):
         assert differences(table, changed, "figure4.csv")
     assert differences(table, table.assign(mae=[20.5, 20]), "table6.csv")
+    table = pd.DataFrame({"protocol": "hierarchical", "log_score": [1.0] * 9, "identified": True})
+    assert not differences(table, table.assign(log_score=[1.1] + [1] * 8), "likelihood.csv")
+    for changed in ({"log_score": 1.05}, {"log_score": float("nan")}, {"identified": False}):
+        assert differences(table, table.assign(**changed), "likelihood.csv")
 
 
 def test_a_skipped_chapter_fails_the_comparison_if_there_is_a_mirror(tmp_path, monkeypatch):

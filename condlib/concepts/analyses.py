@@ -53,6 +53,12 @@ def cell_shares(predictions: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns="n").join(models, on=keys)
 
 
+def per_person(answers: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """Each person's held-out log likelihood, with a column per model."""
+    rows = answers.merge(predictions).assign(log=lambda table: np.log(table.probability))
+    return rows.pivot_table("log", "participant", "model", "sum")
+
+
 def ceiling(answers: pd.DataFrame) -> float:
     """Σ n log(n / N): the score of each cell's own frequencies, which no model can pass."""
     n = answers.groupby([*CELL, "answer"]).size()

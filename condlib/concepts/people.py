@@ -22,7 +22,7 @@ from condlib.concepts.models import rule_models
 from condlib.concepts.programs import Classes
 from condlib.concepts.stimuli import ANSWERS, CURRICULA, Curriculum, Pair
 from condlib.errors import InputError
-from condlib.inference.intervals import half_width
+from condlib.inference.intervals import total_of
 
 NOISE = {  # low, start, high
     "keep": (0, 0.1, 0.99),
@@ -60,14 +60,14 @@ class Individuals:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """Each model's `total` log likelihood, with a 95% interval over people."""
-        rows = [(name, *_total(own)) for name, own in self._each.items()]
+        rows = [(name, *total_of(own)) for name, own in self._each.items()]
         return pd.DataFrame(rows, columns=["model", "total", "low", "high"])
 
     @cached_property
     def differences(self) -> pd.DataFrame:
         """Each model's total minus each other's, paired by person."""
         each = self._each
-        rows = [(a, b, *_total(each[a] - each[b])) for a, b in permutations(each.columns, 2)]
+        rows = [(a, b, *total_of(each[a] - each[b])) for a, b in permutations(each.columns, 2)]
         return pd.DataFrame(rows, columns=["model", "versus", "difference", "low", "high"])
 
     def among(self, participants: Iterable[Any]) -> "Individuals":
@@ -194,8 +194,3 @@ def _listed(name: str, output: Any, phases: int, tasks: int) -> Rules:
 
 def _normalised(weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=-1, keepdims=True)
-
-
-def _total(each: pd.Series) -> tuple[float, float, float]:
-    half = len(each) * float(half_width(each.to_numpy()))
-    return each.sum(), each.sum() - half, each.sum() + half

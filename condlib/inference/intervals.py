@@ -29,6 +29,13 @@ def half_width(values: np.ndarray, shared_variance: ArrayLike = 0) -> np.ndarray
     return student(n) * np.sqrt(variance + shared_variance)
 
 
+def total_of(each: ArrayLike) -> tuple[float, float, float]:
+    """The sum of people's values, and both ends of its interval."""
+    values = np.asarray(each)
+    total, half = values.sum(), len(values) * float(half_width(values))
+    return total, total - half, total + half
+
+
 def resample(people: int, resamples: int, seed: int) -> np.ndarray:
     """How often each person is drawn in each resample, shape (resamples, people)."""
     return np.random.default_rng(seed).multinomial(people, np.full(people, 1 / people), resamples)

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from filelock import FileLock
@@ -15,8 +16,12 @@ from condlib.errors import InputError
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write a CSV in which no text can run as a spreadsheet formula: such text gets a leading '."""
     text = table.select_dtypes(exclude=["number", "bool"])
-    formula = r"^(?=\s*[=+\-@])"
-    inert = {name: text[name].astype("str").str.replace(formula, "'", regex=True) for name in text}
+    inert: dict[Any, pd.Series] = {}
+    for name, column in text.astype("str").items():
+        distinct = pd.Series(column.dropna().unique(), dtype="str")
+        formulas = distinct[distinct.str.match(r"\s*[=+\-@]")]
+        if len(formulas):
+            inert[name] = column.mask(column.isin(formulas), "'" + column)
     table.round(6).assign(**inert).to_csv(path, index=False, lineterminator="\n")
 
 

@@ -17,7 +17,7 @@ from condlib.conditionals.protocols.base import (
 )
 from condlib.conditionals.solver.losses import Losses, fold_losses, squared, task_losses
 from condlib.conditionals.solver.ranges import parameter_ranges
-from condlib.conditionals.solver.search import best_parameters
+from condlib.conditionals.solver.search import best_parameters, optima
 from condlib.conditionals.study import Study
 from condlib.errors import check_count
 from condlib.inference.intervals import resample
@@ -38,11 +38,12 @@ class Pooled:
 
     def fit(self, model: Equations, group: Study, seed: int, n_jobs: int | None) -> Estimate:
         losses = self._shaped(task_losses(group.task, group.form, group.response))
+        best = optima(model, losses, n_jobs)
         return Resampled(
             model,
             group,
-            best_parameters(model, losses, n_jobs),
-            partial(parameter_ranges, model, losses, n_jobs),
+            model.from_cube(best.T),
+            partial(parameter_ranges, model, losses, n_jobs, best),
             partial(self._refits, model, group, seed, n_jobs),
         ).estimate()
 
@@ -77,6 +78,6 @@ def solved(
     seen: np.ndarray | None = None,
 ) -> Forecast:
     """The forecast that minimises each of the losses, which are ordered as for `per_answer`."""
-    theta = best_parameters(model, losses, n_jobs)
-    ranges = partial(parameter_ranges, model, losses, n_jobs, len(study.folds))
-    return fold_forecast(model, study, theta, ranges, seen)
+    best = optima(model, losses, n_jobs)
+    ranges = partial(parameter_ranges, model, losses, n_jobs, best[: len(study.folds)])
+    return fold_forecast(model, study, model.from_cube(best.T), ranges, seen)

@@ -1,12 +1,14 @@
 """How far each parameter can move without making the fit worse."""
 
+from functools import partial
+
 import numpy as np
 
 from condlib.conditionals.model import Equations
 from condlib.conditionals.solver.descent import descend
 from condlib.conditionals.solver.kernels import loss_at
 from condlib.conditionals.solver.losses import Losses
-from condlib.conditionals.solver.search import QUICK, best_points, good_starts, in_batches
+from condlib.conditionals.solver.search import QUICK, good_starts, in_batches, optima
 
 EQUALLY_GOOD = 1e-3  # in points of training error
 IDENTIFIED_WITHIN = 0.02  # as a share of the parameter's width
@@ -14,21 +16,25 @@ SCATTERED_STARTS = 8
 
 
 def parameter_ranges(
-    model: Equations, losses: Losses, n_jobs: int | None = None, count: int | None = None
+    model: Equations, losses: Losses, n_jobs: int | None = None, best: np.ndarray | None = None
 ) -> np.ndarray:
-    """Each parameter's least and greatest value over equally good fits, (2, parameters, fits)."""
-    return np.moveaxis(in_batches(_ranges, model, losses, n_jobs, count), 0, 2)
+    """Each parameter's least and greatest value over equally good fits, (2, parameters, fits).
+
+    `best` has the optima, if they are known. Only as many fits as it has are done.
+    """
+    best = optima(model, losses, n_jobs) if best is None else best
+    return np.moveaxis(in_batches(partial(_ranges, best), model, losses, n_jobs, len(best)), 0, 2)
 
 
-def _ranges(model: Equations, losses: Losses, fits: np.ndarray) -> np.ndarray:
+def _ranges(best: np.ndarray, model: Equations, losses: Losses, fits: np.ndarray) -> np.ndarray:
     """Each parameter in turn joins the predictions as a fifth output, and is pulled each way."""
     ends = np.empty((len(fits), 2, len(model.names)))
     if not model.dimensions:
         return ends
     error = losses._replace(stiffness=losses.stiffness * (losses.weight == 0)[:, None])
-    optima = _rival_optima(model, losses, error, fits)
-    values, rows = model.from_cube(optima.T).T, np.arange(len(fits))
-    least = loss_at(error, fits, model.at(optima[:, 0].T).T)
+    rivals = _rival_optima(model, losses, error, fits, best[fits])
+    values, rows = model.from_cube(rivals.T).T, np.arange(len(fits))
+    least = loss_at(error, fits, model.at(rivals[:, 0].T).T)
     for index, width in enumerate(model.widths):
 
         def outputs(cube: np.ndarray, index: int = index, width: float = width) -> np.ndarray:
@@ -37,7 +43,7 @@ def _ranges(model: Equations, losses: Losses, fits: np.ndarray) -> np.ndarray:
 
         for side, sign in enumerate([-1, 1]):
             furthest = (sign * values[..., index]).argmax(axis=1)
-            start, value = optima[rows, furthest], values[rows, furthest, index]
+            start, value = rivals[rows, furthest], values[rows, furthest, index]
             goal = np.zeros(len(losses.weight))
             goal[fits] = value / width + 2 * sign
             # A strong pull gets there quickly, and a gentle one gives back what cost too much.
@@ -56,12 +62,13 @@ def _ranges(model: Equations, losses: Losses, fits: np.ndarray) -> np.ndarray:
     return ends
 
 
-def _rival_optima(model: Equations, losses: Losses, error: Losses, fits: np.ndarray) -> np.ndarray:
+def _rival_optima(
+    model: Equations, losses: Losses, error: Losses, fits: np.ndarray, best: np.ndarray
+) -> np.ndarray:
     """Equally good fits that no path need connect, as when two parameters can change places.
 
     The shape is (fits, k, d). The best fit stands in for any start that ends up worse.
     """
-    best = best_points(model, losses, fits)
     promising, use = good_starts(model, losses, fits, QUICK)
     scattered = np.random.default_rng(0).random((SCATTERED_STARTS, model.dimensions))
     points = np.concatenate(

@@ -37,7 +37,12 @@ THOROUGH = Effort(samples=100_000, zoom=4, starts=48, gap=2.5, kick_within=np.in
 
 def best_parameters(model: Equations, losses: Losses, n_jobs: int | None = None) -> np.ndarray:
     """The parameters that minimise each loss, shape (parameters, fits)."""
-    return model.from_cube(in_batches(best_points, model, losses, n_jobs).T)
+    return model.from_cube(optima(model, losses, n_jobs).T)
+
+
+def optima(model: Equations, losses: Losses, n_jobs: int | None = None) -> np.ndarray:
+    """The same as points of the cube, shape (fits, dimensions)."""
+    return in_batches(best_points, model, losses, n_jobs)
 
 
 def in_batches(
