@@ -89,10 +89,8 @@ def cross_validate_people(
     A learner returns a list of `Classes`, one per phase. If it returns probabilities instead, its
     answers are independent. `models` defaults to `rule_models()`.
     """
-    chosen, data = (
-        named(rule_models() if models is None else models),
-        Experiment(answers, curricula),
-    )
+    chosen = named(rule_models() if models is None else models)
+    data = Experiment(answers, curricula)
     tallies, people = {}, {}
     for name, rows in data.answers.groupby("curriculum"):
         person, people[name] = pd.factorize(rows.participant)
@@ -143,10 +141,8 @@ def _follow(
     for counts, weights in zip(tallies, rules.weights, strict=True):
         logs = counts.reshape(len(counts), -1) @ each  # (manners, people, rules)
         top = logs.max(axis=(0, 2))
-        prior = (
-            keep * belief
-            + ((1 - keep) * _normalised(weights ** sharpness[:, None]) + TINY)[:, None]
-        )
+        drawn = (1 - keep) * _normalised(weights ** sharpness[:, None]) + TINY
+        prior = keep * belief + drawn[:, None]
         odds = np.tensordot(shares, prior * np.exp(logs - top[:, None]), 1)
         keep, belief = noise[0], _normalised(odds)
         yield top + np.log(odds.sum(axis=1)), belief
@@ -156,10 +152,8 @@ def _manners(noise: np.ndarray, tasks: list[Pair]) -> list[tuple[float, float, n
     """Each manner's share, its sharpness, and P(given | meant) as (tasks, 17, 17)."""
     (careful, inert, near_decay, guess_decay), own = noise[:4], noise[4:].reshape(2, 3)
     stripes, spots, segments = np.transpose(tasks)
-    beside, guess = (
-        _normalised(near_decay**_DISTANCE * (_DISTANCE > 0)),
-        _normalised(guess_decay**_DISTANCE),
-    )
+    beside = _normalised(near_decay**_DISTANCE * (_DISTANCE > 0))
+    guess = _normalised(guess_decay**_DISTANCE)
     blank, found = np.flatnonzero(stripes + spots == 0), []
     for share, (exact, near, sharpness) in zip((careful, 1 - careful), own, strict=True):
         slip = near * beside + (1 - near) * guess[segments, None]

@@ -36,10 +36,8 @@ def cross_validate(
     `answers` has the columns participant, curriculum, phase, stripes, spots, segments and answer.
     `models` defaults to those of Table 3.
     """
-    chosen, data = (
-        named(table3_models() if models is None else models),
-        Experiment(answers, curricula),
-    )
+    chosen = named(table3_models() if models is None else models)
+    data = Experiment(answers, curricula)
     # Every possible answer to every cell, in the order of the learners' arrays.
     rows = pd.DataFrame(
         [

@@ -76,5 +76,9 @@ def test_a_model_that_needs_arrays_is_fitted_as_one_that_takes_numbers(small):
     def on_arrays(p, q):
         return on_numbers(p[:], q[:])
 
-    fits = [condlib.fit(small, condlib.model(f), "published") for f in (on_numbers, on_arrays)]
-    assert fits[0].estimates.value.tolist() == fits[1].estimates.value.tolist()
+    def on_arrays_in_places(p, q):
+        return on_arrays(p, q) if np.any(p > 0.6) else on_numbers(p, q)
+
+    models = map(condlib.model, [on_numbers, on_arrays, on_arrays_in_places])
+    first, *others = (condlib.fit(small, m, "published").estimates.value.tolist() for m in models)
+    assert others == [first, first]

@@ -3,15 +3,14 @@
 The search is local and ignores the valid region, as that is what reproduces the paper's numbers.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from functools import partial
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from condlib.conditionals.model import FORMS, Equations
 
-STEP = float(np.sqrt(np.finfo(float).eps))  # SciPy's own step for SLSQP's finite differences
+STEP = np.sqrt(np.finfo(float).eps)  # SciPy's own step for SLSQP's finite differences
 PRECISION = 1e-4  # in summed error: a restart must gain more
 AS_GOOD = 0.9  # the share of the best restart's gain with which another one ties
 MARGIN = 1e-4  # of a parameter's width, kept clear of its bounds
@@ -41,16 +40,13 @@ def fit_people(
     options = {"bounds": Bounds(low, high), "constraints": [whole] if shares.any() else []}
     elsewhere = model.from_cube(np.random.default_rng(0).random((model.dimensions, CANDIDATES)))
     predicted = model.raw(elsewhere)
-
-    probes, takes_numbers = (
-        np.eye(len(first), len(first) + 1, dtype=bool),
-        _takes_numbers(model, first),
-    )
+    probes = np.eye(len(first), len(first) + 1, dtype=bool)
+    function = partial(model.model.function, **model.model.fixed)
 
     def fit(answers: Answers) -> np.ndarray:
         forms, responses = map(np.array, zip(*answers, strict=True))
         target, pairs = responses[:, None] / 100, [(FORMS[f], y / 100) for f, y in answers]
-        quick = takes_numbers and len(answers) < MANY and not clip and power == 1
+        quick = len(answers) < MANY and not clip and power == 1
 
         def errors(theta: np.ndarray) -> np.ndarray:
             values = model.raw(theta)[forms]
@@ -58,13 +54,19 @@ def fit_people(
             return np.fmin(error, UNDEFINED)
 
         def error(theta: np.ndarray) -> float:
-            """Of one point. On single numbers, NumPy's overhead would be most of the time."""
-            if not quick:
-                return errors(theta[:, None])[0]
-            values, total = _on_numbers(model, theta), 0.0
-            for form, answer in pairs:
-                total += abs(values[form] - answer)
-            return total if total < UNDEFINED else UNDEFINED
+            """Of one point. Single numbers are far faster than arrays, if the model takes them."""
+            if quick:
+                try:
+                    values, total = (
+                        function(**{n: theta[i] for i, n in enumerate(model.names)}),
+                        0.0,
+                    )
+                    for form, answer in pairs:
+                        total += abs(values[form] - answer)
+                    return float(total) if total < UNDEFINED else UNDEFINED
+                except Exception:  # it is promised arrays, and may index them
+                    pass
+            return errors(theta[:, None])[0]
 
         def gradient(theta: np.ndarray) -> np.ndarray:
             """SciPy's forward differences, without its overhead."""
@@ -100,22 +102,6 @@ def fit_people(
 
     with np.errstate(all="ignore"):
         return [fit(answers) for answers in people]
-
-
-def _on_numbers(model: Equations, theta: np.ndarray) -> Mapping[str, Any]:
-    declared = model.model
-    return declared.function(
-        **{name: theta[i] for i, name in enumerate(model.names)}, **declared.fixed
-    )
-
-
-def _takes_numbers(model: Equations, theta: np.ndarray) -> bool:
-    """A model is promised arrays, so it may index its arguments, or return arrays."""
-    try:
-        values = _on_numbers(model, theta)
-        return np.array_equal([values[form] for form in FORMS], model.raw(theta[:, None])[:, 0])
-    except Exception:
-        return False
 
 
 def _first_point(model: Equations, low: np.ndarray, start: float) -> np.ndarray:
