@@ -89,6 +89,16 @@ def people_who_differ(answers, people=40, tasks=4, within=True, seed=0):
     return data, pd.Series(expit(cells).ravel(), index, name="true")
 
 
+def coverage_like(real, model, seeds):
+    """Per parameter of studies simulated from the fit to one real group: whether it is covered.
+
+    Real people differ far more than those above, and give the likelihood many local maxima.
+    """
+    truth = condlib.fit(real, model)
+    tables = [condlib.fit(truth.simulate(seed=seed), model).parameters for seed in seeds]
+    return pd.concat(t.assign(covered=truth.estimates.value.between(t.low, t.high)) for t in tables)
+
+
 def coverage(answers, seed, **design):
     """Per parameter and contrast of one such study: the truth, the estimate and its interval."""
     data, true = people_who_differ(answers, seed=seed, **design)

@@ -77,6 +77,10 @@ class Latent:
         loadings[self.loaded] = free
         return means, loadings, slide
 
+    def unslid(self, x: np.ndarray) -> np.ndarray:
+        """With m at 0, for use with other draws."""
+        return np.r_[x[: len(x) - len(self.z)], 0 * self.z[:, 0]]
+
     @cached_property
     def precision(self) -> np.ndarray:
         """Of the normal prior on all of x."""
@@ -115,10 +119,7 @@ class Latent:
 
     def evidence(self, x: np.ndarray, count: int) -> tuple[float, np.ndarray]:
         """The log likelihood and each person's mean z, on draws that the fit has not learned."""
-        z, x = (
-            normal_draws(len(self.z), count, seed=1),
-            np.r_[x[: len(x) - len(self.z)], 0 * self.z[:, 0]],
-        )
+        z, x = normal_draws(len(self.z), count, seed=1), self.unslid(x)
         totals, means = [], []
         for part in np.array_split(z, max(z.shape[1] // self.z.shape[1], 1), axis=1):
             point = _Point(replace(self, z=part), x)

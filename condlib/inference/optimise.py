@@ -38,25 +38,27 @@ def minimise(
 ) -> Minimum:
     """For many parameters that differ widely in how much they matter.
 
-    L-BFGS runs on y, where x = x₀ + R y makes the Hessian the identity. R is renewed each round.
-    It has converged when a Newton step promises to gain less than `tolerance`.
+    The Hessian is renewed each round. It has converged when a Newton step promises to gain less
+    than `tolerance`.
     """
+    for remaining in tqdm(range(ROUNDS, -1, -1), "fitting", np.inf, leave=False, delay=5):
+        curvature, axes = np.linalg.eigh(hessian(x))
+        root = axes / np.sqrt(np.maximum(np.abs(curvature), LEAST_CURVATURE))
+        value, gradient = objective(x)
+        if (converged := np.square(gradient @ root).sum() / 2 < tolerance) or not remaining:
+            break
+        x = one_round(objective, x, root, tolerance)
+    return Minimum(x, value, root, bool(converged))
+
+
+def one_round(
+    objective: Objective, x: np.ndarray, root: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """At most STEPS of L-BFGS on y, where x + R y makes the Hessian about the identity."""
 
     def whitened(y: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = objective(x + root @ y)
         return value, gradient @ root
 
-    for remaining in tqdm(range(ROUNDS, -1, -1), "fitting", np.inf, leave=False, delay=5):
-        curvature, axes = np.linalg.eigh(hessian(x))
-        root = axes / np.sqrt(np.maximum(np.abs(curvature), LEAST_CURVATURE))
-        value, slope = whitened(np.zeros(len(x)))
-        if (converged := slope @ slope / 2 < tolerance) or not remaining:
-            break
-        options = {
-            "maxiter": STEPS,
-            "maxcor": STEPS,
-            "ftol": 0,
-            "gtol": np.sqrt(tolerance / len(x)),
-        }
-        x = x + root @ minimize(whitened, 0 * x, jac=True, method="L-BFGS-B", options=options).x
-    return Minimum(x, value, root, bool(converged))
+    options = {"maxiter": STEPS, "maxcor": STEPS, "ftol": 0, "gtol": np.sqrt(tolerance / len(x))}
+    return x + root @ minimize(whitened, 0 * x, jac=True, method="L-BFGS-B", options=options).x

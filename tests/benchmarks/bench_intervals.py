@@ -8,10 +8,11 @@ import sys
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from simulated import TIES, calibration, coverage, studies
+from simulated import TIES, calibration, coverage, coverage_like, studies
 
 import condlib
 from condlib.conditionals.baselines import cognitive
+from condlib.conditionals.study import groups
 
 STUDIES = 400
 TRUE = {
@@ -68,6 +69,15 @@ def measured(protocol):
             yield f"{answers} {design}: {name} is covered", rows.covered.mean(), 0.92, 1
 
 
+def like_real_people(protocol):
+    models = ["epsilon_mmt", "oaksford_chater", "mmt_deductive", "suppositional_sequential"]
+    seeds = np.arange(STUDIES // 4).reshape(len(models), -1) + 5000
+    for name, real in groups(condlib.load_singmann_klauer()):
+        jobs = (delayed(coverage_like)(real, *pair) for pair in zip(models, seeds, strict=True))
+        table = pd.concat(Parallel(-1)(jobs)).query("identified")
+        yield f"people like those of {name}: a parameter is covered", table.covered.mean(), 0.92, 1
+
+
 def log_scores(protocol):
     for kind in ["27 people", "27 people who differ"]:
         data = studies(STUDIES // 2, **TIES[kind])
@@ -80,7 +90,7 @@ CHECKS = {
     "pooled": [held_out, fitted],
     "published": [held_out, fitted],
     "adaptive": [held_out],
-    "hierarchical": [measured, log_scores],
+    "hierarchical": [measured, like_real_people, log_scores],
 }
 
 if __name__ == "__main__":

@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
-from simulated import FORMS, coverage, people_who_differ, table
+from simulated import FORMS, coverage, coverage_like, people_who_differ, table
 
 import condlib
 from condlib.conditionals.scales import Scale
+from condlib.conditionals.study import groups
 from condlib.inference import optimise
 
 MIXED = condlib.model(lambda p: dict.fromkeys(FORMS, p), name="mixed", by={"p": ["inference"]})
@@ -101,6 +102,17 @@ def test_intervals_cover_the_truth_where_people_differ_in_the_effect(answers, wi
     rows = rows[rows.identified]
     assert rows.covered.mean() >= 0.9
     assert (rows.high - rows.low).mean() < 1.3 * 3.92 * (rows.value - rows.true).std()
+
+
+def test_intervals_cover_the_truth_where_people_differ_as_real_ones_do(real):
+    rows = pd.concat(coverage_like(one, "epsilon_mmt", range(10)) for _, one in groups(real))
+    assert rows.identified.mean() > 0.8
+    assert rows.covered[rows.identified].mean() >= 0.91
+
+
+def test_the_seed_moves_the_intervals_and_no_estimate(slider):
+    one, same, other = (condlib.fit(slider, "mmt_deductive", seed=s).parameters for s in (0, 0, 1))
+    assert one.equals(same) and one.value.equals(other.value) and not one.low.equals(other.low)
 
 
 def test_peoples_values_and_their_spread_are_recovered():

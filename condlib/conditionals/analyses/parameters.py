@@ -76,7 +76,7 @@ def effects(table: pd.DataFrame, higher: str = "median", lower: str = "median") 
     key, contrasts = ["protocol", "experiment", "model", "parameter"], []
     for effect, (names, *cells) in EFFECTS.items():
         shows = table[table["parameter"].isin(names)]
-        high, low = (shows[(shows[CELL] == one).all(axis=1)].set_index(key) for one in cells)
+        high, low = (shows[(shows[CELL] == list(one)).all(axis=1)].set_index(key) for one in cells)
         difference = (high[higher] - low[lower]).dropna()
         contrasts.append(difference.reset_index(name="difference").assign(effect=effect))
     return pd.concat(contrasts, ignore_index=True)

@@ -9,7 +9,6 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import eye_array
 
 from condlib.conditionals.model import Equations
 from condlib.conditionals.protocols.base import Estimate, Forecast, Forecasts, joined
@@ -43,7 +42,7 @@ class Hierarchical:
 
     def fit(self, model: Equations, group: Study, seed: int, n_jobs: int | None) -> Estimate:
         population, probabilities = self._block(Design(model, group), None)
-        measured = Measurement(population)
+        measured = Measurement(population, seed)
         return Estimate(
             group.scale.prediction(probabilities),
             measured.parameters,
@@ -121,11 +120,8 @@ class Hierarchical:
 
 
 def _ranges(measured: list[Measurement], tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """Each block's intervals, once for each person whom it holds out."""
+    """Each block's, once for each person whom it holds out."""
     parts = []
     for one, table in zip(measured, tables, strict=True):
-        value = one.parameters["value"]
-        below, above, identified = one.margins(eye_array(len(value), format="csr"))
-        ends = pd.DataFrame({"low": value - below, "high": value + above, "identified": identified})
-        parts += [ends] * (len(table) // max(len(value), 1) or 1)
+        parts += [one.ranges()] * (len(table) // max(len(one.parameters), 1) or 1)
     return pd.concat(parts, ignore_index=True)

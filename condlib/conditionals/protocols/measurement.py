@@ -4,21 +4,23 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
 from condlib.conditionals.protocols.population import FRESH_DRAWS, Population
 from condlib.conditionals.study import GROUP, present
 from condlib.errors import InputError
-from condlib.inference.intervals import Margins, student
+from condlib.inference.intervals import Margins, resample, student
 from condlib.inference.latent import normal_draws
+from condlib.inference.parallel import run_all
 
 MOST_FROM_PRIOR = 0.5  # the share of a variance that an identified quantity may owe to the prior
+REFITS = 12
 STEP = 1e-5
 
 
 class Measurement:
-    def __init__(self, population: Population) -> None:
-        self.population, self.design = population, population.design
+    def __init__(self, population: Population, seed: int = 0) -> None:
+        self.population, self.design, self.seed = population, population.design, seed
         design, model = self.design, self.design.model
         table, self._parameter, answer = design.rows()
         self._cells = design.cells[:, design.setting[answer]]  # (coordinates, rows)
@@ -33,27 +35,20 @@ class Measurement:
             )
 
     def margins(self, weights: csr_array) -> Margins:
-        """Wald intervals on the unbounded scale, with the larger of two variances: the Hessian's,
-        and the sandwich estimate, which holds even if people differ otherwise than is modelled.
+        """Wald intervals on the unbounded scale. The variance is the larger of the Hessian's and
+        the sandwich estimate, which holds even if people differ otherwise than is modelled. To
+        that comes what neither can see from one maximum: how far refits stray from their forecast.
         """
-        fit, model, rows = self.population, self.design.model, np.arange(len(self.parameters))
+        fit, model, people = self.population, self.design.model, len(self._scores)
         value, u = self.parameters["value"].to_numpy(), fit.means[self._cells]
-        slopes = np.zeros((len(rows), len(fit.minimum.x)))
-        for cells, step in zip(self._cells, STEP * np.eye(len(u))[..., None], strict=True):
-            slopes[rows, cells] = (self._values(u + step) - self._values(u - step)) / (2 * STEP)
-        gradient = weights @ slopes
-        direction = gradient @ fit.latent.covariance(fit.minimum)
-        variance = np.maximum((gradient * direction).sum(axis=1), 1e-300)
-        people = len(self._scores)
+        gradient, direction, variance, identified = self._linearised(weights)
         sandwich = (self._scores @ direction.T).var(axis=0) * people**2 / max(people - 1, 1)
-        answers = fit.latent.counts.sum()  # fitting takes up some of their variation
-        sandwich *= answers / max(answers - len(fit.minimum.x), answers / 4)
-        from_prior = (direction @ fit.latent.precision * direction).sum(axis=1) / variance
-        free, size = (np.linalg.norm(x, axis=1) for x in (gradient @ fit.undetermined, gradient))
-        identified = (free < 1e-3 * size) & (from_prior < MOST_FROM_PRIOR) & (people > 1)
+        times, moves = self._refits
+        strays = moves @ gradient.T - (times - 1) @ self._scores @ direction.T
+        total = np.maximum(variance, sandwich) + np.square(strays).mean(axis=0)
 
         # Each end is the quantity at the likeliest parameters that move it so far.
-        reach = student(max(people, 2)) * np.sqrt(np.maximum(variance, sandwich)) / variance
+        reach = student(max(people, 2)) * np.sqrt(total) / variance
         quantity, row = weights.tocoo().coords
         move = reach[quantity] * direction[quantity, self._cells[:, row]]
         down, up = (
@@ -63,6 +58,13 @@ class Measurement:
         whole = abs(weights) @ (model.high - model.low)[self._parameter]
         below, above = (np.where(identified, side, whole) for side in (np.abs(down), np.abs(up)))
         return Margins(below, above, identified)
+
+    def ranges(self) -> pd.DataFrame:
+        """Per parameter: its value if that is `identified`, or else its bounds."""
+        value, model = self.parameters["value"], self.design.model
+        *_, known = self._linearised(eye_array(len(value), format="csr"))
+        low, high = (value.where(known, end[self._parameter]) for end in (model.low, model.high))
+        return pd.DataFrame({"low": low, "high": high, "identified": known})
 
     def individuals(self) -> pd.DataFrame:
         """Each person's values, at the mean of their effects given their answers."""
@@ -117,6 +119,22 @@ class Measurement:
             tables.append(group.answers.iloc[np.tile(rows, len(new))].assign(**columns))
         return pd.concat(tables, ignore_index=True)
 
+    def _linearised(self, weights: csr_array) -> tuple[np.ndarray, ...]:
+        """Per weighted sum of the parameters: its gradient in x, the likeliest direction in which
+        to move it, its variance by the Hessian, and whether it is identified.
+        """
+        fit, rows = self.population, np.arange(len(self.parameters))
+        u, slopes = fit.means[self._cells], np.zeros((len(rows), len(fit.minimum.x)))
+        for cells, step in zip(self._cells, STEP * np.eye(len(u))[..., None], strict=True):
+            slopes[rows, cells] = (self._values(u + step) - self._values(u - step)) / (2 * STEP)
+        gradient = weights @ slopes
+        direction = gradient @ fit.latent.covariance(fit.minimum)
+        variance = np.maximum((gradient * direction).sum(axis=1), 1e-300)
+        from_prior = (direction @ fit.latent.precision * direction).sum(axis=1) / variance
+        free, size = (np.linalg.norm(x, axis=1) for x in (gradient @ fit.undetermined, gradient))
+        identified = (free < 1e-3 * size) & (from_prior < MOST_FROM_PRIOR)
+        return gradient, direction, variance, identified & (fit.latent.counts.shape[0] > 1)
+
     def _values(self, u: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Each row's parameter, from the coordinates of its setting, (coordinates, rows)."""
         return self.design.theta(u)[self._parameter[rows], np.arange(u.shape[1])]
@@ -124,6 +142,13 @@ class Measurement:
     @cached_property
     def _scores(self) -> np.ndarray:
         return self.population.latent.scores(self.population.minimum.x)
+
+    @cached_property
+    def _refits(self) -> tuple[np.ndarray, np.ndarray]:
+        """Resamples of the people, and how each moves x. The draws' seeds 0 and 1 are taken."""
+        times = resample(len(self._scores), REFITS, self.seed)
+        jobs = [(one, seed) for seed, one in enumerate(times, start=2 + REFITS * self.seed)]
+        return times, np.array(run_all(self.population.refitted, jobs, "intervals", 1))
 
     @cached_property
     def _evidence(self) -> tuple[float, np.ndarray]:

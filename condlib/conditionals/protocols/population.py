@@ -15,7 +15,7 @@ from scipy.special import softmax
 from condlib.conditionals.protocols.design import Design
 from condlib.errors import InputError
 from condlib.inference.latent import Latent, normal_draws
-from condlib.inference.optimise import minimise
+from condlib.inference.optimise import minimise, one_round
 
 MEAN_SD, CELL_SD, LOADING_SD = 2.0, 1.5, 1.5
 FRESH_DRAWS = 2048  # for predictions, so that they owe nothing to the draws of the fit
@@ -53,12 +53,19 @@ class Population:
             prior_precision=block_diag(*blocks, np.diag(sds**-2)),
             loading_sd=LOADING_SD,
         )
-        tolerance = max(1e-3, 1e-6 * len(code))  # in nats
+        tolerance = self._tolerance = max(1e-3, 1e-6 * len(code))  # in nats
         x = minimise(alike.objective, alike.hessian, alike.prior_mean, tolerance).x
         self.latent = replace(alike, z=normal_draws(min(factors, design.varies.sum()), draws))
         start = self.latent.start_from(x)
         self.minimum = minimise(self.latent.objective, self.latent.hessian, start, tolerance)
         self.means, self.loadings, _ = self.latent.split(self.minimum.x)
+
+    def refitted(self, times: np.ndarray, seed: int) -> np.ndarray:
+        """How x moves if each person is taken so many times, and the draws are other ones."""
+        (x, _, root, _), (factors, draws) = self.minimum, self.latent.z.shape
+        counts = self.latent.counts[np.arange(len(times)).repeat(times)]
+        other = replace(self.latent, counts=counts, z=normal_draws(factors, draws, seed))
+        return one_round(other.objective, self.latent.unslid(x), root, self._tolerance) - x
 
     def _likelihood(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A few settings at a time, which keeps the arrays in the processor's cache."""
