@@ -22,6 +22,7 @@ from condlib.concepts.stimuli import (
 from condlib.errors import InputError, check_choice
 from condlib.inference.model import Model
 from condlib.inference.optimise import within_bounds
+from condlib.inference.parallel import run_all
 
 Models = Mapping[str, Model | Learner]
 Noise = Mapping[str, tuple[float, float, float]]  # each parameter's low bound, start and high bound
@@ -95,8 +96,7 @@ class Experiment:
             total = sum(log_likelihood(c, learned(c, setting, *x[n:]), x[:n]) for c in training)
             return -total / sum(self.sizes[c] for c in training)
 
-        folds = {}
-        for held_out in self.curricula:
+        def without(held_out: str) -> Fold:
             training = [other for other in self.curricula if other != held_out]
             fits = [
                 within_bounds(partial(loss, training, s), start, bounds) for s in range(len(grid))
@@ -104,8 +104,10 @@ class Experiment:
             best = int(np.argmin([value for _, value in fits]))
             x = fits[best][0]
             fitted = dict(zip([*noise, *model.free], x, strict=True)) | grid[best]
-            folds[held_out] = Fold(learned(held_out, best, *x[n:]), x[:n], fitted)
-        return folds
+            return Fold(learned(held_out, best, *x[n:]), x[:n], fitted)
+
+        folds = run_all(without, [(one,) for one in self.curricula], name, n_jobs=1)
+        return dict(zip(self.curricula, folds, strict=True))
 
 
 def named(models: Models) -> dict[str, Model]:

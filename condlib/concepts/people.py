@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
+from scipy.sparse import csr_array
 
 from condlib.concepts.folds import Experiment, Models, named, parameter_table
 from condlib.concepts.models import rule_models
@@ -94,9 +95,12 @@ def cross_validate_people(
     tallies, people = {}, {}
     for name, rows in data.answers.groupby("curriculum"):
         person, people[name] = pd.factorize(rows.participant)
-        shape = len(data.curricula[name]), len(people[name]), len(data.tasks), len(ANSWERS)
-        tallies[name] = np.zeros(shape)
-        np.add.at(tallies[name], (rows.phase - 1, person, data.task[rows.index], rows.answer), 1)
+        shape = len(people[name]), len(data.tasks) * len(ANSWERS)
+        where = np.array([person, data.task[rows.index] * len(ANSWERS) + rows.answer])
+        tallies[name] = [
+            csr_array((np.ones(own.sum()), where[:, own]), shape)
+            for own in (rows.phase == phase + 1 for phase in range(len(data.curricula[name])))
+        ]
 
     def read(name: str, curriculum: str, output: Any) -> Rules:
         phases, tasks = len(data.curricula[curriculum]), len(data.tasks)
@@ -124,28 +128,33 @@ def cross_validate_people(
                 table = pd.DataFrame(
                     {"model": name, **key, "log_likelihood": log, **_likeliest(rules, belief)}
                 )
-                tables.append(table[tallies[curriculum][phase].any(axis=(1, 2))])
+                tables.append(table[tallies[curriculum][phase].sum(axis=1) > 0])
     return Individuals(pd.concat(tables, ignore_index=True), parameter_table(fits))
 
 
 def _follow(
-    tallies: np.ndarray, rules: Rules, noise: np.ndarray, tasks: list[Pair]
+    tallies: list[csr_array], rules: Rules, noise: np.ndarray, tasks: list[Pair]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Per phase: each person's log likelihood, given their earlier answers, and the probability
-    that they now hold each rule, (people, rules). `tallies` is (phases, people, tasks, 17).
+    that they now hold each rule, (people, rules). `tallies` are (people, tasks × 17).
     """
     shares, sharpness, given = map(np.array, zip(*_manners(noise[1:], tasks), strict=True))
     each = np.log(rules.meant @ given)[:, np.arange(len(tasks)), rules.answers]
-    each = each.reshape(len(shares), len(rules.answers), -1).swapaxes(1, 2)
-    keep, belief = 0.0, np.zeros(1)
+    each = each.reshape(len(shares) * len(rules.answers), -1).T.copy()
+    belief = None
     for counts, weights in zip(tallies, rules.weights, strict=True):
-        logs = counts.reshape(len(counts), -1) @ each  # (manners, people, rules)
-        top = logs.max(axis=(0, 2))
+        # (people, manners, rules), changed in place: new arrays would take most of the time.
+        fit = (counts @ each).reshape(-1, len(shares), len(weights))
+        top = fit.max(axis=(1, 2))
+        np.exp(np.subtract(fit, top[:, None, None], out=fit), out=fit)
+        keep = 0 if belief is None else noise[0]
         drawn = (1 - keep) * _normalised(weights ** sharpness[:, None]) + TINY
-        prior = keep * belief + drawn[:, None]
-        odds = np.tensordot(shares, prior * np.exp(logs - top[:, None]), 1)
-        keep, belief = noise[0], _normalised(odds)
-        yield top + np.log(odds.sum(axis=1)), belief
+        odds = np.einsum("pmr,mr->pr", fit, shares[:, None] * drawn)
+        if belief is not None:
+            odds += (keep * shares) @ fit * belief
+        total = odds.sum(axis=1, keepdims=True)
+        belief = np.divide(odds, total, out=odds)
+        yield top + np.log(total[:, 0]), belief
 
 
 def _manners(noise: np.ndarray, tasks: list[Pair]) -> list[tuple[float, float, np.ndarray]]:

@@ -97,7 +97,8 @@ class _Noisy:
         self.chance, self.posterior, self.whole = np.ones(1), prior[:, None], bits(prior)
 
     def information_with(self, tasks: list[int]) -> np.ndarray:
-        known = self.whole - self.chance @ bits(self.posterior.T)
+        doubt = sum(map(entr, self.posterior)) / np.log(2)  # class by class, to save memory
+        known = self.whole - self.chance @ doubt
         surprise = [self.chance @ bits(self._next_answer(task)) for task in tasks]
         return known + np.array(surprise) - bits(self._blurred(ANSWERS == 0))
 

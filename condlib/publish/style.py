@@ -39,7 +39,7 @@ COLOURS = {
     "rr": GREEN,
     "agr_plus": RED,
 }
-SPARE_COLOURS = ["#44AA99", "#661100", "#117733", "#CC6677", "#DDCC77"]
+SPARE_COLOURS = ["#CC6677", "#661100", "#DDCC77", "#117733", "#44AA99"]
 
 SETTINGS = {
     "figure.constrained_layout.use": True,
