@@ -89,14 +89,17 @@ def people_who_differ(answers, people=40, tasks=4, within=True, seed=0):
     return data, pd.Series(expit(cells).ravel(), index, name="true")
 
 
-def coverage_like(real, model, seeds):
+def coverage_like(real, model, seeds, protocol="hierarchical"):
     """Per parameter of studies simulated from the fit to one real group: whether it is covered.
 
-    Real people differ far more than those above, and give the likelihood many local maxima.
+    Real people differ far more than those above. Another protocol's truth is its fit to a crowd.
     """
-    truth = condlib.fit(real, model)
-    tables = [condlib.fit(truth.simulate(seed=seed), model).parameters for seed in seeds]
-    return pd.concat(t.assign(covered=truth.estimates.value.between(t.low, t.high)) for t in tables)
+    source = truth = condlib.fit(real, model)
+    if protocol != "hierarchical":
+        truth = condlib.fit(source.simulate(2000), model, protocol)
+    tables = [condlib.fit(source.simulate(seed=s), model, protocol).parameters for s in seeds]
+    true, slack = truth.estimates.value, 1e-3 * (truth is not source)  # searches stop near bounds
+    return pd.concat(t.assign(covered=true.between(t.low - slack, t.high + slack)) for t in tables)
 
 
 def coverage(answers, seed, **design):

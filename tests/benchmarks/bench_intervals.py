@@ -73,7 +73,10 @@ def like_real_people(protocol):
     models = ["epsilon_mmt", "oaksford_chater", "mmt_deductive", "suppositional_sequential"]
     seeds = np.arange(STUDIES // 4).reshape(len(models), -1) + 5000
     for name, real in groups(condlib.load_singmann_klauer()):
-        jobs = (delayed(coverage_like)(real, *pair) for pair in zip(models, seeds, strict=True))
+        jobs = (
+            delayed(coverage_like)(real, model, own, protocol)
+            for model, own in zip(models, seeds, strict=True)
+        )
         table = pd.concat(Parallel(-1)(jobs)).query("identified")
         yield f"people like those of {name}: a parameter is covered", table.covered.mean(), 0.92, 1
 
@@ -87,8 +90,8 @@ def log_scores(protocol):
 
 
 CHECKS = {
-    "pooled": [held_out, fitted],
-    "published": [held_out, fitted],
+    "pooled": [held_out, fitted, like_real_people],
+    "published": [held_out, fitted, like_real_people],
     "adaptive": [held_out],
     "hierarchical": [measured, like_real_people, log_scores],
 }

@@ -41,6 +41,16 @@ def test_intervals_and_contrasts_cover_the_truth(protocol):
         assert ((contrast.low <= 0) & (contrast.high >= 0)).mean() >= 0.9
 
 
+def test_a_published_mean_allows_for_people_whom_the_sample_missed():
+    # One person in ten rejects MP, so a third of the samples of ten hold nobody who does.
+    data = studies(100, people=10, tasks=1, noise=0)
+    rejects = (np.random.default_rng(0).random(1000) < 0.1).repeat(4)
+    data["response"] = np.where(data.inference == "MP", 100 * ~rejects, 50)
+    rows = condlib.fit(data, FREE, "published").parameters.query("parameter == 'a'")
+    assert (rows.value > 0.99).mean() > 0.2
+    assert ((rows.low <= 0.9) & (rows.high >= 0.9)).mean() >= 0.95
+
+
 @pytest.mark.parametrize("protocol", ["pooled", "published"])
 def test_what_the_answers_cannot_fix_is_marked_and_gets_a_wide_interval(protocol):
     true = {"r": 0.7, "f": 0.5, "a": 0.5, "e": 0.4, "d": 0.6}
@@ -74,7 +84,8 @@ def test_a_condition_is_contrasted_within_or_between_people(within):
         .itertuples()
     )
     assert row.difference == pytest.approx(0.11, abs=1e-3)
-    assert (row.high - row.low < 0.01) == within  # people are resampled whole
+    # People are resampled whole. Two more at a bound would show no effect.
+    assert ((row.low, row.high) == pytest.approx((0.11 * 12 / 14, 0.11), abs=0.005)) == within
 
 
 def test_a_contrast_keeps_other_groups_fixed_and_averages_over_tasks(real):

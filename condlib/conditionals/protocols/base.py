@@ -102,6 +102,7 @@ class Resampled:
     theta: np.ndarray  # (parameters, tasks)
     ranges: Lazy  # (2, parameters, tasks)
     refits: Lazy  # (parameters, tasks, resamples), with NaN where nobody was drawn
+    unseen: int = 0  # intervals reach at least as far as this many more people could move a mean
 
     def estimate(self, individuals: Callable[[], pd.DataFrame] | None = None) -> Estimate:
         prediction = self.model.clipped(self.theta)[self.group.form, self.group.task]
@@ -115,10 +116,17 @@ class Resampled:
         low, high = percentiles(weights @ np.where(np.isnan(draws), value[:, None], draws), fewest)
         plus, minus, centre = weights.maximum(0), -weights.minimum(0), weights @ value
         down, up = np.maximum(value - least, 0), np.maximum(greatest - value, 0)
-        width = self.model.widths.repeat(len(self.group.tasks))
+        lowest, highest, width = (
+            each.repeat(len(self.group.tasks))
+            for each in (self.model.low, self.model.high, self.model.widths)
+        )
+        room = np.clip([value - lowest, highest - value], 0, width)
+        fall, rise = (weights @ (room * self.unseen / (people + self.unseen)).T).T
+        below = np.maximum(centre - low, 0) + plus @ down + minus @ up
+        above = np.maximum(high - centre, 0) + plus @ up + minus @ down
         return Margins(
-            np.maximum(centre - low, 0) + plus @ down + minus @ up,
-            np.maximum(high - centre, 0) + plus @ up + minus @ down,
+            np.max([below, fall, -rise], axis=0),
+            np.max([above, rise, -fall], axis=0),
             abs(weights) @ (greatest - least) < IDENTIFIED_WITHIN * (abs(weights) @ width),
         )
 

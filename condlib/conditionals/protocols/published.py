@@ -25,6 +25,7 @@ from condlib.inference.intervals import resample
 from condlib.inference.parallel import run_all
 
 BATCH = 50  # people per job
+UNSEEN = 2  # people at a bound. No resample holds a kind of person whom the sample missed
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Published:
             _whole(model, self._averages(own, group)[:, tasks]),
             lambda: self._ranges(model, group, n_jobs)[..., tasks],
             refits,
+            UNSEEN if self.average == "mean" else 0,
         ).estimate(partial(parameter_table, group.folds, model, best))
 
     def hold_out(self, models: list[Equations], study: Study, n_jobs: int | None) -> Forecasts:
