@@ -81,6 +81,17 @@ def like_real_people(protocol):
         yield f"people like those of {name}: a parameter is covered", table.covered.mean(), 0.92, 1
 
 
+def scores_like_real_ones(protocol):
+    """The truth is the mean over the studies."""
+    for name, real in groups(condlib.load_singmann_klauer()):
+        source = condlib.fit(real, "mmt_deductive")
+        data = pd.concat(source.simulate(seed=n).assign(group=n) for n in range(100, 100 + STUDIES))
+        result = condlib.leave_one_out(data, "mmt_deductive,mfa", protocol, n_jobs=-1)
+        for kind, table in [("mae", result.scores), ("difference", result.differences)]:
+            covered = table.groupby("model")[kind].transform("mean").between(table.low, table.high)
+            yield f"people like those of {name}: the {kind} is covered", covered.mean(), 0.9, 1
+
+
 def log_scores(protocol):
     for kind in ["27 people", "27 people who differ"]:
         data = studies(STUDIES // 2, **TIES[kind])
@@ -90,7 +101,7 @@ def log_scores(protocol):
 
 
 CHECKS = {
-    "pooled": [held_out, fitted, like_real_people],
+    "pooled": [held_out, fitted, like_real_people, scores_like_real_ones],
     "published": [held_out, fitted, like_real_people],
     "adaptive": [held_out],
     "hierarchical": [measured, like_real_people, log_scores],
