@@ -84,8 +84,11 @@ def test_a_condition_is_contrasted_within_or_between_people(within):
         .itertuples()
     )
     assert row.difference == pytest.approx(0.11, abs=1e-3)
-    # People are resampled whole. Two more at a bound would show no effect.
-    assert ((row.low, row.high) == pytest.approx((0.11 * 12 / 14, 0.11), abs=0.005)) == within
+    assert (row.high - row.difference < 0.005) == within  # people are resampled whole
+    if within:  # two more people at a bound would show no effect
+        assert row.low == pytest.approx(0.11 * 12 / 14, abs=0.005)
+    else:
+        assert row.high - row.low >= 0.01
 
 
 def test_a_contrast_keeps_other_groups_fixed_and_averages_over_tasks(real):
